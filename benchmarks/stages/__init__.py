@@ -1,0 +1,1 @@
+"""One module per stage; each has ``races(data)``, which yields `Race` objects."""

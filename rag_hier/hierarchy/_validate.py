@@ -1,0 +1,69 @@
+"""Check the arrays that define a tree, and make read-only copies of them."""
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from rag_hier._checks import MAX_INDEX, as_integers, as_real
+
+MAX_SEED = 2**62
+
+
+def frozen(array: ArrayLike, dtype: DTypeLike = None) -> np.ndarray:
+    """A contiguous copy that cannot be written to."""
+    copy = np.array(array, dtype, order="C")
+    copy.flags.writeable = False
+    return copy
+
+
+def as_row(values: ArrayLike, name: str, size: int, each: str) -> np.ndarray:
+    """An array of numbers with one value per leaf, merge or node, none of them NaN."""
+    array = as_real(values, name)
+    if array.shape != (size,):
+        raise ValueError(f"{name} must hold one value per {each}, {size}, not shape {array.shape}")
+    if array.dtype.kind == "f" and np.isnan(array).any():
+        raise ValueError(f"{name} holds NaN, first at {each} {np.isnan(array).argmax()}")
+    return array
+
+
+def as_scores(scores: ArrayLike, kind: str) -> np.ndarray:
+    """Finite costs, or hazards from 0 to infinity."""
+    array = frozen(as_real(scores, "scores"), np.float64)
+    if array.ndim != 1:
+        raise ValueError(f"scores must hold one value per merge, not shape {array.shape}")
+    valid = np.isfinite(array) if kind == "cost" else array >= 0
+    if not valid.all():
+        rule = "a cost must be finite" if kind == "cost" else "a hazard must be at least 0"
+        raise ValueError(f"merge {valid.argmin()} has the score {array[valid.argmin()]}: {rule}")
+    return array
+
+
+def as_parents(parents: ArrayLike, n_merges: int) -> np.ndarray:
+    """Parents of a forest: leaves first, each node before its parent, no only child."""
+    array = as_integers(parents, "parents")
+    if array.ndim != 1 or not n_merges < array.size <= MAX_INDEX:
+        raise ValueError(
+            f"parents must list at least one leaf and then the {n_merges} scored merges, "
+            f"but its shape is {array.shape}"
+        )
+    n_leaves, nodes = array.size - n_merges, np.arange(array.size, dtype=np.int32)
+    is_root = array == nodes
+    valid = is_root | ((array > nodes) & (array >= n_leaves) & (array < array.size))
+    if not valid.all():
+        raise ValueError(
+            f"node {valid.argmin()} has the parent {array[valid.argmin()]}: with {n_leaves} leaves "
+            f"and {n_merges} scores, a parent must be a later merge, or the node itself for a root"
+        )
+    checked = frozen(array, np.int32)
+    n_children = np.bincount(checked, minlength=array.size)[n_leaves:] - is_root[n_leaves:]
+    if n_merges and n_children.min() < 2:
+        raise ValueError(f"node {n_leaves + n_children.argmin()} has fewer than two children")
+    return checked
+
+
+def as_seeds(seeds: ArrayLike, n_leaves: int) -> np.ndarray:
+    """One integer per leaf, with room above the largest to number the other regions."""
+    array = as_integers(as_row(seeds, "seeds", n_leaves, "leaf"), "seeds")
+    if int(array.max()) > MAX_SEED:
+        raise ValueError(f"seeds must be at most 2**62, not {array.max()}")
+    fits = int(array.min()) >= -MAX_INDEX and int(array.max()) + n_leaves <= MAX_INDEX
+    return frozen(array, np.int32 if fits else np.int64)

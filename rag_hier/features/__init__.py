@@ -1,0 +1,27 @@
+"""Describe pixels: texture descriptors, gradients, levelings, factors and classes.
+
+Everything takes 2-D and 3-D images and a mask. Sizes are in pixels of the finest axis, and
+descriptors lie on the last axis.
+"""
+
+from rag_hier.features._classify import Codebook, classify
+from rag_hier.features._colour import hue_gradient, lsh, lsh_gradient
+from rag_hier.features._factors import PCA, CorrespondenceAnalysis
+from rag_hier.features._gradient import gradient
+from rag_hier.features._granulometry import granulometry
+from rag_hier.features._leveling import leveling
+from rag_hier.features._smooth import smooth
+
+__all__ = [
+    "PCA",
+    "Codebook",
+    "CorrespondenceAnalysis",
+    "classify",
+    "gradient",
+    "granulometry",
+    "hue_gradient",
+    "leveling",
+    "lsh",
+    "lsh_gradient",
+    "smooth",
+]

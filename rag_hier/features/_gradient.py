@@ -1,0 +1,170 @@
+"""Gradients of grey and multi-channel images: high on boundaries, low within regions."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rag_hier._checks import check_choice, check_number
+from rag_hier.features._grid import as_pixels, half_neighbourhood, like_input, relative_spacing
+from rag_hier.features._neighbours import Patch, map_patches
+from rag_hier.features._smooth import average
+
+ROUNDING = np.float32(2**-20)
+"""A relative difference below this, between two averages, is noise of float32."""
+
+
+def gradient(
+    image: ArrayLike,
+    method: str = "gaussian",
+    *,
+    sigma: float | None = None,
+    per_channel: bool = False,
+    connectivity: int = 1,
+    channel_axis: int | None = None,
+    spacing: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+) -> np.ndarray:
+    """Measure how fast an image changes at each pixel: the relief for a watershed.
+
+    With Z(x) the vector of the channels at x, and B(x) the pixel with its neighbours:
+
+    ``"gaussian"``
+        The norm of the central differences of the smoothed image, over axes and channels.
+    ``"morphological"``
+        The maximum minus the minimum in B(x) for each channel, then the norm over channels.
+    ``"multivariate"``
+        The largest ‖Z(y) − Z(x)‖ for y in B(x) (Jeulin 2016, section 5.1). The paper
+        subtracts the smallest, which is 0 since B(x) holds x.
+    ``"diameter"``
+        The largest ‖Z(y) − Z(z)‖ for y and z in B(x) (its Remark 5).
+
+    Differences are per pixel of the finest axis. A result depends on no pixel over
+    ``3 * sigma + 1.5`` away.
+
+    Parameters
+    ----------
+    image : array
+        A 2-D or 3-D image, or its descriptors with ``channel_axis=-1``.
+    method : {"gaussian", "morphological", "multivariate", "diameter"}
+        See above.
+    sigma : float, optional
+        Smooth this much first. By default 1 for ``"gaussian"`` and 0 for the others.
+    per_channel : bool
+        Return the gradient of each channel, on the input's channel axis.
+    connectivity : int
+        Along how many axes a neighbour in B(x) may differ from x.
+    channel_axis : int, optional
+        The axis of the channels, if there is one.
+    spacing : sequence of float, optional
+        The size of a pixel along each axis.
+    mask : array of bool, optional
+        The pixels to use. Its edge is no boundary.
+
+    Returns
+    -------
+    array of float32
+        One value per pixel, 0 outside the mask.
+
+    Examples
+    --------
+    >>> gradient([[0, 0, 5, 5]], "morphological")
+    array([[0., 5., 5., 0.]], dtype=float32)
+    """
+    check_choice(method, "method", METHODS)
+    pixels, inside = as_pixels(image, channel_axis, mask)
+    sizes = relative_spacing(spacing, pixels.ndim - 1)
+    steps = half_neighbourhood(len(sizes), connectivity)
+    pixels = blurred(pixels, float(method == "gaussian") if sigma is None else sigma, sizes, inside)
+
+    def measure(patch: Patch) -> np.ndarray:
+        unit = _normalise(patch.values)
+        return unit * np.sqrt(METHODS[method](patch, steps))
+
+    if not per_channel:
+        return map_patches(measure, pixels, inside, sizes)[..., 0]
+    channels = np.split(pixels, pixels.shape[-1], axis=-1)
+    parts = [map_patches(measure, channel, inside, sizes) for channel in channels]
+    return like_input(np.concatenate(parts, axis=-1), channel_axis)
+
+
+def blurred(
+    pixels: np.ndarray, sigma: float, spacing: np.ndarray, mask: np.ndarray | None
+) -> np.ndarray:
+    """The pixels under a Gaussian window; themselves if `sigma` is 0."""
+    return average(pixels, sigma / spacing, mask) if check_number(sigma, "sigma", 0) else pixels
+
+
+def slopes(patch: Patch) -> list[np.ndarray]:
+    """The derivative along each axis: a central difference, or one-sided at a border."""
+    found = []
+    noise = ROUNDING * np.abs(patch.at())
+    for step in half_neighbourhood(len(patch.strides), 1):
+        ahead, behind = patch.at(step), patch.at(-step)
+        slope = ahead - behind
+        slope *= np.float32(0.5)
+        (edge,) = np.isnan(slope[0]).nonzero()
+        centre = patch.at()[:, edge]
+        one_sided = np.fmax(ahead[:, edge] - centre, centre - behind[:, edge])
+        slope[:, edge] = np.where(np.isnan(one_sided), 0, one_sided)
+        slope *= np.abs(slope) > noise
+        slope *= patch.shrink(step)
+        found.append(slope)
+    return found
+
+
+def largest(arrays: Iterable[np.ndarray]) -> np.ndarray:
+    """The maximum of 0 and some arrays, skipping NaN."""
+    return functools.reduce(np.fmax, arrays, np.zeros((), np.float32))
+
+
+def ranges(patch: Patch, steps: np.ndarray) -> np.ndarray:
+    """Dilation minus erosion, for each channel."""
+    high, low = np.zeros_like(patch.at()), np.zeros_like(patch.at())
+    for difference in patch.differences(steps):
+        np.fmax(high, difference, out=high)
+        np.fmin(low, difference, out=low)
+    return high - low
+
+
+def _normalise(values: np.ndarray) -> np.float32:
+    """Divide extreme values by a power of 2, so that their squares fit in float32; return it."""
+    size = max(np.fmax.reduce(values, None, initial=0), -np.fmin.reduce(values, None, initial=0))
+    if size == 0 or 1e-6 < size < 1e12:
+        return np.float32(1)
+    unit = np.float32(2.0 ** (math.frexp(size)[1] - 1))
+    values /= unit
+    return unit
+
+
+def _square(vectors: np.ndarray) -> np.ndarray:
+    return np.einsum("cn,cn->n", vectors, vectors)
+
+
+def _gaussian(patch: Patch, steps: np.ndarray) -> np.ndarray:
+    return functools.reduce(np.add, map(_square, slopes(patch)))
+
+
+def _morphological(patch: Patch, steps: np.ndarray) -> np.ndarray:
+    return _square(ranges(patch, steps))
+
+
+def _multivariate(patch: Patch, steps: np.ndarray) -> np.ndarray:
+    return largest(map(_square, patch.differences(steps)))
+
+
+def _diameter(patch: Patch, steps: np.ndarray) -> np.ndarray:
+    points = [np.zeros((), np.float32), *patch.differences(steps)]
+    return largest(_square(a - b) for a, b in itertools.combinations(points, 2))
+
+
+# Each gives the square of its gradient.
+METHODS = {
+    "gaussian": _gaussian,
+    "morphological": _morphological,
+    "multivariate": _multivariate,
+    "diameter": _diameter,
+}

@@ -65,7 +65,7 @@ class Steps:
 
     def _absorptions(self, rank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         owner = np.zeros(self.n_leaves, np.int32)
-        when = np.full(self.n_leaves, self.n_leaves, np.int32)
+        when = np.full(self.n_leaves, len(self.pairs), np.int32)  # one leaf is never absorbed
         _absorb(self.pairs, rank, np.arange(len(rank), dtype=np.int32), owner, when)
         return owner, when
 

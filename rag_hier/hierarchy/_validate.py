@@ -67,3 +67,20 @@ def as_seeds(seeds: ArrayLike, n_leaves: int) -> np.ndarray:
         raise ValueError(f"seeds must be at most 2**62, not {array.max()}")
     fits = int(array.min()) >= -MAX_INDEX and int(array.max()) + n_leaves <= MAX_INDEX
     return frozen(array, np.int32 if fits else np.int64)
+
+
+def as_indices(values: ArrayLike, name: str, size: int) -> np.ndarray:
+    """An array of any shape whose values are all in ``range(size)``."""
+    array = as_integers(values, name)
+    wrong = array[(array < 0) | (array >= size)]
+    if wrong.size:
+        raise ValueError(f"{name} must be indices from 0 to {size - 1}, but hold {wrong[0]}")
+    return array.astype(np.int32, copy=False)
+
+
+def as_pairs(pairs: ArrayLike, n_leaves: int) -> np.ndarray:
+    """A (k, 2) array of leaves."""
+    array = as_indices(pairs, "pairs", n_leaves)
+    if array.size and array.shape[1:] != (2,):
+        raise ValueError(f"pairs must have shape (k, 2), not {array.shape}")
+    return array.reshape(-1, 2)

@@ -1,26 +1,75 @@
 """The few smoothed channels on which superpixels are fitted."""
 
 import numpy as np
-from scipy import ndimage as ndi
 
 from rag_hier._checks import as_volume
+from rag_hier._jit import kernel
 
 _CHANNELS = 3
-_SAMPLE = 8191  # pixels from which the contrast and the principal components are estimated
-_SIGMA = 1.0
-_GAIN = 1.0
+_SAMPLE = 4000  # pixels from which the contrast and the principal components are estimated
+_OUTLIERS = 10  # of those, at each end of each channel
+_LIMIT = 1e6  # keeps squared distances finite
 
 
 def smooth_colours(
     pixels: np.ndarray, mask: np.ndarray | None, spacing: np.ndarray, contrast: float
 ) -> np.ndarray:
-    """At most 3 channels, as (channels, z, y, x) float32, whose spread is about `contrast`."""
+    """At most 3 channels, as (channels, z, y, x) float32, with a spread of about `contrast`."""
     flat = pixels.reshape(-1, pixels.shape[-1])
+    centre, axes = _principal_axes(flat, mask)
+    colours = np.empty((len(axes), *as_volume(pixels[..., 0]).shape), np.float32)
+    sides = np.zeros(3, np.float32)
+    sides[-len(spacing) :] = (spacing.min() / spacing) ** 2 / 4
+    draft, row = np.empty_like(colours[0]), np.empty(colours.shape[-1] + 2, np.float32)
+    for colour, axis in zip(colours, axes, strict=True):
+        _project(flat, centre, axis * contrast, draft.ravel())
+        if mask is not None:
+            draft *= mask
+        _blur(draft, sides, row, colour)
+    if mask is not None:
+        _blur(as_volume(mask).astype(np.float32), sides, row, draft)
+        np.divide(colours, draft, out=colours, where=mask)
+    return colours
+
+
+def _principal_axes(flat: np.ndarray, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The mean colour, and the leading directions divided by the spread along them all."""
     count = len(flat) if mask is None else np.count_nonzero(mask)
     chosen = np.random.default_rng(0).integers(count, size=_SAMPLE)
-    sample = flat[chosen if mask is None else np.flatnonzero(mask)[chosen]].astype(float)
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(sample.T)))
-    spread = np.sqrt(max(variances[-_CHANNELS:].sum(), 0)) or np.ptp(sample) or 1.0
-    colours = (axes[:, -_CHANNELS:].T * (_GAIN * contrast / spread)).astype(np.float32) @ flat.T
-    colours = colours.reshape(-1, *as_volume(pixels[..., 0]).shape)
-    return ndi.gaussian_filter(colours, (0, _SIGMA, _SIGMA, _SIGMA))
+    sample = flat[chosen if mask is None else np.flatnonzero(mask)[chosen]].T.astype(float, "C")
+    ranked = np.sort(sample)
+    sample = sample.clip(ranked[:, _OUTLIERS, None], ranked[:, -1 - _OUTLIERS, None])
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(sample)))
+    spread = np.sqrt(max(variances[-_CHANNELS:].sum(), 0)) or 1e-100  # flat: follow every speck
+    return sample.mean(axis=1), np.ascontiguousarray(axes.T[-_CHANNELS:]) / spread
+
+
+@kernel
+def _project(flat: np.ndarray, centre: np.ndarray, axis: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(flat)):
+        total = 0.0
+        for c in range(len(axis)):
+            total += (flat[i, c] - centre[c]) * axis[c]
+        out[i] = min(max(total, -_LIMIT), _LIMIT)
+
+
+@kernel
+def _blur(values: np.ndarray, sides: np.ndarray, row: np.ndarray, out: np.ndarray) -> None:
+    """Mix each pixel with its two neighbours along each axis, which weigh `sides` each."""
+    depth, height, width = values.shape
+    inner = row[1:]
+    for z in range(depth):
+        for y in range(height):
+            for x in range(width):
+                inner[x] = 0
+            for i in range(-1, 2):
+                for j in range(-1, 2):
+                    across = sides[0] if i else 1 - 2 * sides[0]
+                    weight = np.float32(across * (sides[1] if j else 1 - 2 * sides[1]))
+                    line = values[min(max(z + i, 0), depth - 1), min(max(y + j, 0), height - 1)]
+                    for x in range(width if weight else 0):
+                        inner[x] += weight * line[x]
+            row[0], inner[width] = inner[0], inner[width - 1]
+            result, side = out[z, y], sides[2]
+            for x in range(width):
+                result[x] = inner[x] + side * (row[x] + row[x + 2] - inner[x] - inner[x])

@@ -11,7 +11,8 @@ from rag_hier._jit import inline, kernel, spans, thread_map
 from rag_hier.partition._colours import smooth_colours
 from rag_hier.partition._flood import from_classes
 
-_ROUNDS = 4
+_ROUNDS = 3
+_CONTRAST = 1.5  # the spread of the colours, in cell widths
 _GRAIN = 200_000  # pixels that make a thread worth starting
 
 
@@ -78,7 +79,7 @@ def superpixels(
     widths = np.round(check_positive(size, "size") * sizes.min() / sizes, 6).clip(1, None)
     cells = np.rint(shape / widths).clip(1, None).astype(int)
     stiffness = check_number(compactness, "compactness", 1e-3, 1e3)
-    colours = smooth_colours(pixels, inside, sizes, 1 / stiffness)
+    colours = smooth_colours(pixels, inside, sizes, _CONTRAST / stiffness)
     nearest = _cluster(colours, inside, (1,) * (3 - len(shape)) + tuple(cells)).reshape(shape)
     del colours, pixels
     min_size = math.ceil(nearest.size / cells.prod() / 2 ** len(shape))

@@ -10,6 +10,7 @@ from rag_hier.features._factors import PCA, CorrespondenceAnalysis
 from rag_hier.features._gradient import gradient
 from rag_hier.features._granulometry import granulometry
 from rag_hier.features._leveling import leveling
+from rag_hier.features._oriented import derivatives, gabor, orientation
 from rag_hier.features._smooth import smooth
 
 __all__ = [
@@ -17,11 +18,14 @@ __all__ = [
     "Codebook",
     "CorrespondenceAnalysis",
     "classify",
+    "derivatives",
+    "gabor",
     "gradient",
     "granulometry",
     "hue_gradient",
     "leveling",
     "lsh",
     "lsh_gradient",
+    "orientation",
     "smooth",
 ]

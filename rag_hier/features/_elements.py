@@ -101,7 +101,8 @@ def _repeated(footprint: np.ndarray, times: int) -> np.ndarray:
 def _segment(step: np.ndarray, half: int) -> Passes:
     """Each pass lays up to four copies of the segment so far end to end."""
     z, y, x = [0] * (3 - len(step)) + step.tolist()
-    passes, length = [], 1
+    passes: Passes = []
+    length = 1
     while length < 2 * half + 1:
         longer = min(TAPS * length, 2 * int(half) + 1)
         back = (longer - 1) // 2 - (length - 1) // 2

@@ -3,12 +3,13 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import check_choice, check_number
+from rag_hier._jit import kernel
 from rag_hier.features._grid import as_pixels, half_neighbourhood, like_input, relative_spacing
 from rag_hier.features._neighbours import Patch, map_patches
 from rag_hier.features._smooth import average
@@ -34,6 +35,7 @@ def gradient(
 
     ``"gaussian"``
         The norm of the central differences of the smoothed image, over axes and channels.
+        A slope under a millionth of the value is rounding, and counts as 0.
     ``"morphological"``
         The maximum minus the minimum in B(x) for each channel, then the norm over channels.
     ``"multivariate"``
@@ -98,22 +100,25 @@ def blurred(
     return average(pixels, sigma / spacing, mask) if check_number(sigma, "sigma", 0) else pixels
 
 
-def slopes(patch: Patch) -> list[np.ndarray]:
+def slopes(patch: Patch) -> Iterator[np.ndarray]:
     """The derivative along each axis: a central difference, or one-sided at a border."""
-    found = []
-    noise = ROUNDING * np.abs(patch.at())
-    for step in half_neighbourhood(len(patch.strides), 1):
-        ahead, behind = patch.at(step), patch.at(-step)
-        slope = ahead - behind
-        slope *= np.float32(0.5)
-        (edge,) = np.isnan(slope[0]).nonzero()
-        centre = patch.at()[:, edge]
-        one_sided = np.fmax(ahead[:, edge] - centre, centre - behind[:, edge])
-        slope[:, edge] = np.where(np.isnan(one_sided), 0, one_sided)
-        slope *= np.abs(slope) > noise
-        slope *= patch.shrink(step)
-        found.append(slope)
-    return found
+    for stride, size in zip(patch.strides, patch.spacing, strict=True):
+        out = np.empty(patch.at().shape, np.float32)
+        _slope(patch.values, patch.strides.sum(), stride, np.float32(1 / size), out)
+        yield out
+
+
+@kernel
+def _slope(values: np.ndarray, first: int, stride: int, scale: float, out: np.ndarray) -> None:
+    for channel in range(len(out)):
+        behind, ahead = values[channel, first - stride :], values[channel, first + stride :]
+        centre, row = values[channel, first:], out[channel]
+        for i in range(len(row)):
+            low, value, high = behind[i], centre[i], ahead[i]
+            has_low, has_high = low == low, high == high
+            rise = (high if has_high else value) - (low if has_low else value)
+            slope = rise * np.float32(0.5 if has_low & has_high else 1)
+            row[i] = slope * scale if abs(slope) > ROUNDING * abs(value) else np.float32(0)
 
 
 def largest(arrays: Iterable[np.ndarray]) -> np.ndarray:

@@ -34,7 +34,7 @@ OPERATIONS = {
     "erosion": (-1, False),
     "dilation": (1, False),
 }
-TILE = (1, 64, 256)
+FLAT_TILE, DEEP_TILE = (1, 128, 256), (32, 64, 64)
 IMAGE, SOURCE, HALFWAY, PING, PONG, N_ROWS = range(6)
 
 
@@ -116,7 +116,7 @@ def _checked_sizes(sizes: Sequence[int]) -> list[int]:
 
 def _checked_operations(operations: str | Sequence[str]) -> list[tuple[int, bool]]:
     names = [operations] if isinstance(operations, str) else list(operations)
-    for name in names or [operations]:
+    for name in names or [""]:
         check_choice(name, "an operation", OPERATIONS)
     return [OPERATIONS[name] for name in names]
 
@@ -124,6 +124,7 @@ def _checked_operations(operations: str | Sequence[str]) -> list[tuple[int, bool
 class _Window(NamedTuple):
     """Where things lie in the flat row of a tile and its margins."""
 
+    shape: tuple[int, ...]
     strides: tuple[int, int, int]
     core: tuple[int, int]
     """The first pixel of the tile, and one past the last."""
@@ -142,22 +143,25 @@ class _Job(NamedTuple):
         return np.max([family.reach.max(axis=0) for family in self.shapes], axis=0).tolist()
 
     def tile_sides(self) -> list[int]:
-        return [max(side, 4 * r) for side, r in zip(TILE, self.reach(), strict=True)]
+        reach = self.reach()
+        usual = DEEP_TILE if reach[0] else FLAT_TILE
+        return [max(side, 4 * r) for side, r in zip(usual, reach, strict=True)]
 
     def run(self, boxes: list[Box]) -> None:
         """Fill the output on these tiles."""
         sides = np.max([extent(box) for box in boxes], axis=0)
         rows = np.empty((N_ROWS, math.prod(sides + 4 * np.array(self.reach()))), np.float32)
         count = self.out.shape[-1] // self.pixels.shape[-1]
-        spare = np.zeros((count + 1) * math.prod(sides), np.float32)
+        # An odd number of cache lines between planes keeps them from evicting one another.
+        planes = np.zeros((count + 1, math.prod(sides) // 32 * 32 + 48), np.float32)
         for box, channel in itertools.product(boxes, range(self.pixels.shape[-1])):
-            planes = spare[: (count + 1) * math.prod(extent(box))].reshape(-1, *extent(box))
-            slots = iter(planes[1:].reshape(-1, len(self.shapes[0].reach), *extent(box)))
+            slots = itertools.count(0, len(self.shapes[0].reach))
             for family in self.shapes:
                 window = self.load(box, channel, family.reach.max(axis=0).tolist(), rows[IMAGE])
                 for sign, twice in self.operations:
-                    _increments(rows, window, family, sign, twice, planes[0], next(slots))
-            _interleave(planes[1:], tuple(s.start for s in box), channel * count, self.out)
+                    _increments(rows, window, family, sign, twice, planes[next(slots) :])
+            tile = planes[:count, : math.prod(extent(box))].T.reshape(*extent(box), count)
+            self.out[*box, channel * count : (channel + 1) * count] = tile
 
     def load(self, box: Box, channel: int, reach: list[int], row: np.ndarray) -> _Window:
         """Copy a tile and its margins into a row, with NaN for the pixels to ignore."""
@@ -168,9 +172,10 @@ class _Job(NamedTuple):
         if known != outer or self.mask is not None:
             window.fill(np.nan)
         wanted = True if self.mask is None else self.mask[known]
-        np.copyto(window[within(known, outer)], self.pixels[(*known, channel)], where=wanted)
+        np.copyto(window[within(known, outer)], self.pixels[..., channel][known], where=wanted)
         strides = shape[1] * shape[2], shape[2], 1
-        return _Window(strides, *(_flat(within(b, outer), strides) for b in (box, halfway)))
+        core, needed = _flat(within(box, outer), strides), _flat(within(halfway, outer), strides)
+        return _Window(extent(box), strides, core, needed)
 
 
 def _flat(box: Box, strides: tuple[int, int, int]) -> tuple[int, int]:
@@ -186,18 +191,17 @@ def _increments(
     family: Family,
     sign: int,
     twice: bool,
-    previous: np.ndarray,
     planes: np.ndarray,
 ) -> None:
-    """Filter a tile at each size, and write the differences between successive sizes."""
+    """Filter a tile at each size, and write each increment to a plane. The last is scratch."""
     first, stop = window.core
     widest = 0
-    for size in range(len(planes)):
+    for size in range(len(family.reach)):
         widest = max(widest, _offset(family.reach[size], window.strides))
     low, high = window.halfway[0] - widest, window.halfway[1] + widest
     _signed(rows, IMAGE, np.float32(sign), SOURCE, low, high)
-    _subtract(rows, SOURCE, np.float32(-1 if twice else 1), window, previous, planes[0])
-    for size in range(len(planes)):
+    _subtract(rows, SOURCE, np.float32(-1 if twice else 1), window, planes[-1], planes[0])
+    for size in range(len(family.reach)):
         taps = family.taps[family.starts[size] : family.starts[size + 1]]
         margin = _offset(family.reach[size], window.strides) if twice else 0
         low, high = max(first - margin, window.halfway[0]), min(stop + margin, window.halfway[1])
@@ -205,7 +209,7 @@ def _increments(
         if twice:
             _signed(rows, result, np.float32(-1), HALFWAY, first - margin, stop + margin)
             result = _dilate(rows, np.int64(HALFWAY), taps, sign, window.strides, first, stop)
-        _subtract(rows, result, np.float32(1), window, previous, planes[size])
+        _subtract(rows, result, np.float32(1), window, planes[-1], planes[size])
 
 
 @inline
@@ -225,7 +229,7 @@ def _signed(rows: np.ndarray, source: int, sign: Any, target: int, low: int, hig
 @routine
 def _dilate(
     rows: np.ndarray,
-    source: int,
+    source: np.int64,
     taps: np.ndarray,
     mirror: int,
     strides: tuple[int, int, int],
@@ -271,24 +275,14 @@ def _subtract(
     rows: np.ndarray, row: int, sign: Any, window: _Window, previous: np.ndarray, out: np.ndarray
 ) -> None:
     """Write how far a row's tile is from the previous one, whose place it takes."""
-    for z in range(out.shape[0]):
-        for y in range(out.shape[1]):
+    depth, height, width = window.shape
+    for z in range(depth):
+        for y in range(height):
             start = window.core[0] + z * window.strides[0] + y * window.strides[1]
             image, values = rows[IMAGE, start:], rows[row, start:]
-            old, change = previous[z, y], out[z, y]
-            for x in range(len(change)):
+            old, change = previous[(z * height + y) * width :], out[(z * height + y) * width :]
+            for x in range(width):
                 new = sign * values[x]
                 new = new if image[x] == image[x] else np.float32(0)
                 change[x] = abs(new - old[x])
                 old[x] = new
-
-
-@kernel
-def _interleave(planes: np.ndarray, corner: tuple[int, ...], first: int, out: np.ndarray) -> None:
-    """Move a tile's planes to the last axis of the output, from descriptor `first` on."""
-    for z in range(planes.shape[1]):
-        for y in range(planes.shape[2]):
-            for x in range(planes.shape[3]):
-                pixel = out[corner[0] + z, corner[1] + y, corner[2] + x, first:]
-                for plane in range(len(planes)):
-                    pixel[plane] = planes[plane, z, y, x]

@@ -1,5 +1,7 @@
 """Levelings: flatten an image towards a marker without moving or blurring any contour."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -130,7 +132,7 @@ def _sweep(goal: np.ndarray, now: np.ndarray, offsets: np.ndarray, width: int, w
         goals, values = goal[low : low + count], now[low : low + count]
         for offset in offsets[1:]:
             _pull(goals, values, now[low - way * offset :])
-        carried = np.float32(np.nan)
+        carried: Any = np.float32(np.nan)
         for i in range(count):
             x = np.uint64(i if way > 0 else count - 1 - i)
             carried = values[x] = _pulled(goals[x], values[x], carried)
@@ -150,11 +152,11 @@ def _spread(
 ) -> None:
     """Let each waiting pixel pull its neighbours; those that move wait in turn."""
     head = tail = 0
-    for pixel in range(len(goal)):
-        queue[tail] = pixel
-        tail += waiting[pixel]
+    for i in range(len(goal)):
+        queue[tail] = i
+        tail += waiting[i]
     while head != tail:
-        pixel = np.int64(queue[head])
+        pixel = queue[head]
         head = head + 1 if head + 1 < len(queue) else 0
         waiting[pixel] = 0
         for offset in offsets:

@@ -154,7 +154,7 @@ def _spread(
     head = tail = 0
     for i in range(len(goal)):
         queue[tail] = i
-        tail += waiting[i]
+        tail += waiting[i] > 0
     while head != tail:
         pixel = queue[head]
         head = head + 1 if head + 1 < len(queue) else 0

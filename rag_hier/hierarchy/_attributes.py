@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import as_real, check_number
+from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy._walks import sum_up
+from rag_hier.stats._table import contract
 
 if TYPE_CHECKING:
     from rag_hier.hierarchy._dendrogram import Dendrogram
@@ -21,12 +23,16 @@ def attribute(tree: Dendrogram, what: str | ArrayLike) -> np.ndarray:
     if what == "area" and tree.graph is None:
         return _total(tree, np.ones(tree.n_leaves))
     graph = tree._require_graph(f"the attribute {what!r}")
-    if what == "area" or what in graph.stats:
+    if what == "perimeter" and what not in graph:
+        return _perimeter(tree, graph)
+    if what == "length":
+        return _erased_length(tree, graph)
+    if what == "area" or graph.statistic(what).of == "region":
         return graph.accumulate(what, tree.parents)
-    if what not in _MEASURES:
-        known = ", ".join(map(repr, ["area", *_MEASURES, *graph.stats]))
-        raise KeyError(f"the tree has no attribute {what!r}; it has {known}")
-    return _MEASURES[what](tree)
+    owners = tree.common_ancestor(graph.edges)
+    return contract(graph.length, {what: graph.statistic(what)}, owners, tree.n_nodes)[1][
+        what
+    ].values
 
 
 def mumford_shah(tree: Dendrogram, stat: str, weight: float) -> np.ndarray:
@@ -49,10 +55,11 @@ def mumford_shah(tree: Dendrogram, stat: str, weight: float) -> np.ndarray:
     energy : (n_nodes,) array
     """
     weight = check_number(weight, "weight", 0)
-    means = tree.attribute(stat).reshape(tree.n_nodes, -1).astype(float)
+    graph = tree._require_graph("the Mumford–Shah energy")
+    means = graph.accumulate(stat, tree.parents).reshape(tree.n_nodes, -1)
     drift = tree.attribute("area") * np.square(means - means[tree.parents]).sum(axis=1)
     error = sum_up(tree.parents, np.bincount(tree.parents, drift))
-    return error + weight * _perimeter(tree) / 2
+    return error + weight * _perimeter(tree, graph) / 2
 
 
 def _total(tree: Dendrogram, values: np.ndarray) -> np.ndarray:
@@ -63,18 +70,13 @@ def _total(tree: Dendrogram, values: np.ndarray) -> np.ndarray:
     return sum_up(tree.parents, values)
 
 
-def _erased_length(tree: Dendrogram) -> np.ndarray:
+def _erased_length(tree: Dendrogram, graph: RegionGraph) -> np.ndarray:
     """The length of the boundaries between the children of each node."""
-    graph = tree._require_graph("a boundary length")
     bins = tree.common_ancestor(graph.edges) + 1
     return np.bincount(bins, graph.length, tree.n_nodes + 1)[1:].astype(float)
 
 
-def _perimeter(tree: Dendrogram) -> np.ndarray:
+def _perimeter(tree: Dendrogram, graph: RegionGraph) -> np.ndarray:
     """The length of the boundaries between each node and the other regions."""
-    graph = tree._require_graph("a perimeter")
     of_leaves = np.bincount(graph.edges.ravel(), graph.length.repeat(2), tree.n_nodes)
-    return sum_up(tree.parents, of_leaves - 2 * _erased_length(tree)).clip(min=0)
-
-
-_MEASURES = {"length": _erased_length, "perimeter": _perimeter}
+    return sum_up(tree.parents, of_leaves - 2 * _erased_length(tree, graph)).clip(min=0)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import check_choice, check_count
+from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import _attributes, _cuts, _distances, _exchange, _reshape, _storage
 from rag_hier.hierarchy._steps import Steps
 from rag_hier.hierarchy._validate import as_pairs, as_parents, as_row, as_scores, as_seeds, frozen
@@ -16,8 +17,6 @@ from rag_hier.io._atomic import PathLike
 
 if TYPE_CHECKING:
     import networkx as nx
-
-    from rag_hier.graph import RegionGraph
 
 
 class Dendrogram:
@@ -157,8 +156,9 @@ class Dendrogram:
         labels = self.cut_nodes(
             n_regions, level=level, hazard=hazard, energy=energy, nodes=nodes, connected=connected
         )
-        has_image = self.graph is not None and self.graph.node_map is not None
-        return self._require_graph("an image").paint(labels) if has_image else labels
+        if self.graph is None or self.graph.node_map is None:
+            return labels
+        return self.graph.paint(labels)
 
     def cut_nodes(
         self, n_regions: int | None = None, *, connected: bool = False, **where: Any
@@ -184,8 +184,8 @@ class Dendrogram:
         ----------
         what : str or array
             ``"area"`` or the name of a region statistic; ``"perimeter"``, the length of boundary
-            shared with other regions; ``"length"``, that of the boundary which a merge erased;
-            or an array with one row per leaf, to be summed.
+            shared with other regions; ``"length"`` or a boundary statistic, for the boundary
+            that a merge erased (0 if none); or an array with one row per leaf, to be summed.
         """
         return _attributes.attribute(self, what)
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import check_memory
+from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy._validate import as_pairs, as_row
 
 if TYPE_CHECKING:
@@ -63,12 +64,12 @@ def cophenetic_correlation(
 
 def saliency_image(tree: Dendrogram, scale: str, subpixel: bool) -> np.ndarray:
     """See `Dendrogram.saliency_image`."""
-    node_map = tree._require_graph("a saliency image").node_map
-    if node_map is None:
+    graph = tree._require_graph("a saliency image")
+    if graph.node_map is None:
         raise ValueError("the graph has no image; tree.saliency() gives one value per edge")
-    shape = [2 * size - 1 for size in node_map.shape] if subpixel else node_map.shape
+    shape = [2 * size - 1 for size in graph.shape] if subpixel else graph.shape
     check_memory(24 * np.prod(shape, dtype=float), "the saliency image", "use tree.saliency()")
-    node_map, levels = np.asarray(node_map), tree._step_levels(scale)
+    node_map, levels = _bridge_gaps(graph), tree._step_levels(scale)
     image = np.full(shape, levels.min(initial=0))
     for axis in range(node_map.ndim):
         nodes, target = np.moveaxis(node_map, axis, 0), np.moveaxis(image, axis, 0)
@@ -81,6 +82,16 @@ def saliency_image(tree: Dendrogram, scale: str, subpixel: bool) -> np.ndarray:
             for side in (target[:-1], target[1:]):
                 side[faces] = np.maximum(side[faces], values)
     return _close_corners(image) if subpixel else image
+
+
+def _bridge_gaps(graph: RegionGraph) -> np.ndarray:
+    """The map of nodes, grown over the lines of background that the graph's edges cross."""
+    node_map = np.asarray(graph.node_map)
+    if not graph.gap:
+        return node_map
+    from skimage.segmentation import expand_labels
+
+    return expand_labels(node_map + 1, graph.gap, np.divide(graph.spacing, min(graph.spacing))) - 1
 
 
 def _close_corners(grid: np.ndarray) -> np.ndarray:

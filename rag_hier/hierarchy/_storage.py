@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from rag_hier.graph import RegionGraph
 from rag_hier.io._archive import read_archive, write_archive
 from rag_hier.io._atomic import PathLike
 from rag_hier.io._errors import decoding
@@ -26,8 +27,6 @@ def save(tree: Dendrogram, path: PathLike) -> None:
 
 def load(cls: type[Dendrogram], path: PathLike) -> Dendrogram:
     """Read a tree. The two constructors check every index."""
-    from rag_hier.graph import RegionGraph
-
     header, arrays = read_archive(path, "tree")
     with decoding(path, "a tree saved by rag_hier"):
         own = {n.removeprefix(_GRAPH): a for n, a in arrays.items() if n.startswith(_GRAPH)}

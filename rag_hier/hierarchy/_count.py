@@ -112,5 +112,5 @@ def _laplacian_spectrum(shares: np.ndarray, links: np.ndarray, area: np.ndarray)
     """The lowest eigenvalues: those that the classes span, and the 1 that all others equal."""
     degree = shares @ (links @ (area @ shares))
     weight = np.divide(area, degree, out=np.zeros_like(degree), where=degree > 0)
-    factor = np.linalg.qr(np.sqrt(weight)[:, None] * shares, mode="r")
+    factor = np.asarray(np.linalg.qr(np.sqrt(weight)[:, None] * shares, mode="r"))
     return np.sort(np.r_[1 - np.linalg.eigvalsh(factor @ links @ factor.T), 1.0]).clip(max=1)

@@ -4,11 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from rag_hier._checks import MAX_INDEX, as_integers, as_real
+from rag_hier._jit import kernel
 
-MAX_SEED = 2**62
+_MAX_SEED = 2**62
+_TWO_MARKS = 0b11
 
 
-def frozen(array: ArrayLike, dtype: DTypeLike = None) -> np.ndarray:
+def frozen(array: ArrayLike, dtype: DTypeLike | None = None) -> np.ndarray:
     """A contiguous copy that cannot be written to."""
     copy = np.array(array, dtype, order="C")
     copy.flags.writeable = False
@@ -45,25 +47,41 @@ def as_parents(parents: ArrayLike, n_merges: int) -> np.ndarray:
             f"parents must list at least one leaf and then the {n_merges} scored merges, "
             f"but its shape is {array.shape}"
         )
-    n_leaves, nodes = array.size - n_merges, np.arange(array.size, dtype=np.int32)
-    is_root = array == nodes
-    valid = is_root | ((array > nodes) & (array >= n_leaves) & (array < array.size))
-    if not valid.all():
-        raise ValueError(
-            f"node {valid.argmin()} has the parent {array[valid.argmin()]}: with {n_leaves} leaves "
-            f"and {n_merges} scores, a parent must be a later merge, or the node itself for a root"
-        )
-    checked = frozen(array, np.int32)
-    n_children = np.bincount(checked, minlength=array.size)[n_leaves:] - is_root[n_leaves:]
-    if n_merges and n_children.min() < 2:
-        raise ValueError(f"node {n_leaves + n_children.argmin()} has fewer than two children")
+    n_leaves = array.size - n_merges
+    if array.min() < 0 or array.max() >= array.size:
+        raise _bad_parent(array, int(np.argmax((array < 0) | (array >= array.size))), n_leaves)
+    checked, marks = frozen(array, np.int32), np.zeros(n_merges, np.uint8)
+    if (node := _mark_parents(checked, marks)) >= 0:
+        raise _bad_parent(array, node, n_leaves)
+    if n_merges and marks.min() < _TWO_MARKS:
+        raise ValueError(f"node {n_leaves + marks.argmin()} has fewer than two children")
     return checked
+
+
+def _bad_parent(parents: np.ndarray, node: int, n_leaves: int) -> ValueError:
+    return ValueError(
+        f"node {node} has the parent {parents[node]}: with {n_leaves} leaves and "
+        f"{len(parents) - n_leaves} scores, it must be a later merge, or the node itself for a root"
+    )
+
+
+@kernel
+def _mark_parents(parents: np.ndarray, marks: np.ndarray) -> int:
+    """Set one bit of a merge per child, up to two. Return the first misplaced node, or -1."""
+    n_leaves = len(parents) - len(marks)
+    for node in range(len(parents)):
+        if parents[node] != node:
+            if parents[node] < node or parents[node] < n_leaves:
+                return node
+            merge = np.uint32(parents[node] - n_leaves)
+            marks[merge] = (2 * marks[merge] + 1) & _TWO_MARKS
+    return -1
 
 
 def as_seeds(seeds: ArrayLike, n_leaves: int) -> np.ndarray:
     """One integer per leaf, with room above the largest to number the other regions."""
     array = as_integers(as_row(seeds, "seeds", n_leaves, "leaf"), "seeds")
-    if int(array.max()) > MAX_SEED:
+    if int(array.max()) > _MAX_SEED:
         raise ValueError(f"seeds must be at most 2**62, not {array.max()}")
     fits = int(array.min()) >= -MAX_INDEX and int(array.max()) + n_leaves <= MAX_INDEX
     return frozen(array, np.int32 if fits else np.int64)

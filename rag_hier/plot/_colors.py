@@ -8,27 +8,27 @@ NAMES = (
     *("#2f7ed8", "#f28e1c", "#2ca545", "#d9303e", "#9257d1", "#17c3d6"),
     *("#e8cc00", "#f570c4", "#8f5a2b", "#a4d62c", "#27348b", "#0b7a75"),
 )
-PALETTE = np.array([list(bytes.fromhex(name[1:])) for name in NAMES]) / 255
 INK = "#3c4048"
+COLORS = np.array([list(bytes.fromhex(name[1:])) for name in (*NAMES, INK)]) / 255
+"""The palette as RGB. Index -1 is for what belongs to no one region."""
 
 
 def label_colors(labels: np.ndarray, edges: np.ndarray | None = None) -> np.ndarray:
     """An index into the palette for each element of a label image, or each node of a graph.
 
     Small labels always have the same colour, so that a class looks alike on every image.
-    Once the palette is too short for that, a region avoids the colours of its neighbours.
+    Once the palette is too short for that, a region avoids the colours of its neighbours,
+    and those with the most neighbours choose first.
     """
-    if labels.min() >= 0 and labels.max() <= len(PALETTE):
-        return (labels.astype(np.intp) - 1) % len(PALETTE)
+    if labels.min() >= 0 and labels.max() <= len(NAMES):
+        return (labels.astype(np.intp) - 1) % len(NAMES)
     values, ranks = np.unique(labels, return_inverse=True)
-    wishes = np.arange(len(values)) - np.count_nonzero(values <= 0)
+    n_low = int(np.count_nonzero(values <= 0))
     pairs = _touching(ranks) if edges is None else ranks[edges]
-    earlier: list[list[int]] = [[] for _ in values]
-    for key in np.unique(pairs.max(axis=1) * len(values) + pairs.min(axis=1)).tolist():
-        earlier[key // len(values)].append(key % len(values))
+    around = _neighbors(len(values), pairs)
     colors = [-1] * len(values)
-    for region, wish in enumerate(wishes.tolist()):
-        colors[region] = _free_color(wish, {colors[other] for other in earlier[region]})
+    for region in sorted(range(len(values)), key=lambda region: -len(around[region])):
+        colors[region] = _free_color(region - n_low, {colors[other] for other in around[region]})
     return np.array(colors)[ranks]
 
 
@@ -48,14 +48,12 @@ def nested_colors(pairs: np.ndarray, area: np.ndarray, edges: np.ndarray) -> np.
     """A colour for each node of a binary tree, which changes little from one cut to the next.
 
     When a region splits, its larger part keeps the colour, and the other takes one that differs
-    from all that it touches. Regions only shrink after that, so neighbours differ in every cut.
+    from all that it touches, if there is one. Regions only shrink after that, so they still
+    differ in every finer cut.
     """
     n_leaves = len(pairs) + 1
     head = list(range(n_leaves))
-    around: list[set[int]] = [set() for _ in head]
-    for u, v in edges.tolist():
-        around[u].add(v)
-        around[v].add(u)
+    around = _neighbors(n_leaves, edges)
     absorbed = []
     for a, b in pairs.tolist():
         winner, loser = (head[a], head[b]) if area[a] >= area[b] else (head[b], head[a])
@@ -73,9 +71,19 @@ def nested_colors(pairs: np.ndarray, area: np.ndarray, edges: np.ndarray) -> np.
     return np.array(colors)[head]
 
 
+def _neighbors(n_nodes: int, pairs: np.ndarray) -> list[set[int]]:
+    around: list[set[int]] = [set() for _ in range(n_nodes)]
+    keys = np.sort(pairs @ np.array([n_nodes, 1], np.int64))
+    first, second = np.divmod(keys[np.diff(keys, prepend=-1) > 0], n_nodes)
+    for u, v in zip(first.tolist(), second.tolist(), strict=True):
+        around[u].add(v)
+        around[v].add(u)
+    return around
+
+
 def _free_color(wish: int, taken: set[int]) -> int:
-    choices = ((wish + shift) % len(PALETTE) for shift in range(len(PALETTE)))
-    return next((color for color in choices if color not in taken), wish % len(PALETTE))
+    choices = ((wish + shift) % len(NAMES) for shift in range(len(NAMES)))
+    return next((color for color in choices if color not in taken), wish % len(NAMES))
 
 
 def _touching(labels: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from rag_hier.hierarchy import Dendrogram
 from rag_hier.io._atomic import PathLike, atomic_path
 from rag_hier.plot._colors import NAMES, nested_colors
 from rag_hier.plot._regions import as_binary
-from rag_hier.plot._tree import choose_scale, merge_levels, scale_name
+from rag_hier.plot._tree import choose_scale, merge_levels, per_step, scale_name
 from rag_hier.plot._view import Plane, View, image_graph, to_rgb
 
 _MAX_SIDE = 1024
@@ -124,13 +124,9 @@ def _fill_page(title: str, data: dict[str, Any]) -> str:
 
 def _scales(top: Dendrogram) -> list[dict[str, Any]]:
     """The level of each real step on each scale, with the default scale first."""
-    n_children = np.bincount(np.delete(top.parents, top.roots), minlength=top.n_nodes)
     scales = [choose_scale(top, None), "height", *["hazard"] * (top.kind == "hazard"), "order"]
     return [
-        {
-            "name": scale_name(top, scale),
-            "levels": merge_levels(top, scale).repeat(n_children[top.n_leaves :] - 1).tolist(),
-        }
+        {"name": scale_name(top, scale), "levels": per_step(top, merge_levels(top, scale)).tolist()}
         for scale in dict.fromkeys(scales)
     ]
 
@@ -159,7 +155,7 @@ def _stack(view: View) -> list[View]:
     size = min(view.height, _MAX_SIDE) * min(view.width, _MAX_SIDE)
     count = min(view.shape[0], _MAX_PLANES, _MAX_PIXELS // size)
     middles = (2 * np.arange(count) + 1) * view.shape[0] // (2 * count)
-    return [View(view.shape, view.spacing, (0, index)) for index in middles]
+    return [View(view.shape, view.spacing, (0, index)) for index in middles.tolist()]
 
 
 def _planes(graph: RegionGraph, views: list[View], pixels: Any) -> list[dict[str, Any]]:

@@ -7,23 +7,22 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import as_integers, as_real
 from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy._validate import as_pairs, as_row
-from rag_hier.plot._colors import INK, NAMES, PALETTE, label_colors
+from rag_hier.plot._colors import COLORS, INK, NAMES, label_colors
 from rag_hier.plot._layout import layout
 from rag_hier.plot._regions import outline
-from rag_hier.plot._view import Plane, View, add_colorbar, axes
+from rag_hier.plot._view import LIGHT, Plane, View, add_colorbar, axes, draw_lines
 
 _MAX_NAMED_NODES = 40
 _MAX_WRITTEN_EDGES = 25
 _MAX_OUTLINED = 3000
 _N_SHADES = 64
-_PALE = 0.55 + 0.45 * PALETTE
+_PLASMA = ListedColormap(colormaps["plasma"](np.arange(225)))  # its yellow end is lost on white
 
 
 def graph(
@@ -36,7 +35,7 @@ def graph(
     highlight: ArrayLike | None = None,
     label: str | None = None,
     limits: tuple[float, float] | None = None,
-    cmap: str = "plasma",
+    cmap: Any = None,
     channel_axis: int | None = None,
     plane: Plane | None = None,
     ax: Axes | None = None,
@@ -61,7 +60,7 @@ def graph(
         The title of the colour bar.
     limits : (low, high), optional
         The range of the colour bar, to keep it fixed over several pictures.
-    cmap : str
+    cmap : str or matplotlib.colors.Colormap, optional
     channel_axis, plane, ax
         As in `regions`.
 
@@ -76,13 +75,14 @@ def graph(
     ax = _frame(ax, graph, image, channel_axis, plane)
     shown = np.flatnonzero(np.isfinite(points).all(axis=1))
     drawn = np.isfinite(points[graph.edges]).all(axis=(1, 2))
-    lines, width = points[graph.edges], float(np.clip(40 / np.sqrt(drawn.sum() + 1), 0.3, 2.2))
-    _draw_lines(ax, points[marked], color="#ffe14d", lw=4 * width + 4, solid_capstyle="round")
-    bonds = LineCollection(list(lines[inner]), colors=PALETTE[colors[graph.edges[inner, 0]]])
-    ax.add_collection(bonds).set(linewidth=2 * width, zorder=2)
+    lines, width = points[graph.edges], float(np.clip(30 / np.sqrt(drawn.sum() + 1), 0.3, 2.2))
+    draw_lines(ax, points[marked], color="#ffe14d", lw=4 * width + 4, solid_capstyle="round")
+    bonds = np.where(inner, colors[graph.edges[:, 0]], -1)
+    for color in np.unique(bonds[inner]):
+        draw_lines(ax, lines[bonds == color], color=COLORS[color], lw=2 * width)
     valued = drawn & ~inner & ~np.isnan(numbers)
-    plain = NAMES[1] if image is not None and values is None else "#9aa0aa"
-    _draw_lines(ax, lines[drawn & ~inner & ~valued], color=plain, lw=width)
+    plain = NAMES[0] if image is not None and values is None else "#9aa0aa"
+    draw_lines(ax, lines[drawn & ~inner & ~valued], color=plain, lw=width)
     if valued.any():
         scale = _draw_values(ax, lines[valued], numbers[valued], width, cmap, limits)
         add_colorbar(ax, scale, title if label is None else label)
@@ -99,10 +99,9 @@ def _frame(
         ax.margins(0.12)
         return ax
     view = View.of(graph, plane)
-    ax = view.frame(ax, image, channel_axis)
+    ax = view.frame(ax, image, channel_axis, LIGHT)
     if graph.n_nodes <= _MAX_OUTLINED:
-        color = "#c4c8cf" if image is None else "#ffffffa0"
-        outline(ax, view, view.take(graph.node_map), color, halo=False)
+        outline(ax, view, view.take(graph.node_map), "#00000055", halo=False)
     return ax
 
 
@@ -140,23 +139,18 @@ def _group_colors(graph: RegionGraph, groups: ArrayLike | None) -> tuple[np.ndar
     return label_colors(labels, graph.edges), np.equal(*labels[graph.edges.T])
 
 
-def _draw_lines(ax: Axes, lines: np.ndarray, **style: Any) -> None:
-    """Draw (k, 2, 2) segments as one broken line, which is far faster than a collection."""
-    ax.plot(*np.hstack([lines, np.full((len(lines), 1, 2), np.nan)]).reshape(-1, 2).T, **style)
-
-
 def _draw_values(
-    ax: Axes, lines: np.ndarray, values: np.ndarray, width: float, cmap: str, limits: Any
+    ax: Axes, lines: np.ndarray, values: np.ndarray, width: float, cmap: Any, limits: Any
 ) -> ScalarMappable:
     """Colour the edges, the highest on top, and return their colour scale."""
     finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     tail = 2 * (len(finite) > 500)  # a few outliers would leave the rest in one shade
     low, high = np.percentile(finite, [0, 100 - tail]) if limits is None else limits
     norm = Normalize(low, high if high > low else low + (abs(low) or 1), clip=True)
-    palette = colormaps[cmap].resampled(_N_SHADES)
+    palette = colormaps.get_cmap(cmap or _PLASMA).resampled(_N_SHADES)
     shades = np.minimum(np.asarray(norm(values)) * _N_SHADES, _N_SHADES - 1).astype(int)
     for shade in np.unique(shades):
-        _draw_lines(ax, lines[shades == shade], color=palette(shade), lw=width)
+        draw_lines(ax, lines[shades == shade], color=palette(shade), lw=width)
     if len(values) <= _MAX_WRITTEN_EDGES:
         box = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.9}
         for (x, y), value in zip(_label_spots(lines), values, strict=True):
@@ -179,13 +173,12 @@ def _draw_nodes(ax: Axes, points: np.ndarray, names: np.ndarray, colors: np.ndar
     if len(points) > _MAX_NAMED_NODES:
         size = min(5.0, 70 / np.sqrt(len(points)))
         for color in np.unique(colors):
-            shade = INK if color < 0 else NAMES[color]
-            ax.plot(*points[colors == color].T, "o", color=shade, ms=size, mew=0)
+            ax.plot(*points[colors == color].T, "o", color=COLORS[color], ms=size, mew=0)
         return
     ax.update_datalim(points)
     ax.autoscale_view()
     for (x, y), name, color in zip(points, map(str, names), colors, strict=True):
-        fill, rim = ("white", INK) if color < 0 else (_PALE[color], NAMES[color])
+        fill = "white" if color < 0 else 0.55 + 0.45 * COLORS[color]
         shape = "circle,pad=0.3" if len(name) < 3 else "round,pad=0.35"
-        box = {"boxstyle": shape, "facecolor": fill, "edgecolor": rim}
+        box = {"boxstyle": shape, "facecolor": fill, "edgecolor": COLORS[color]}
         ax.text(x, y, name, size=9, ha="center", va="center", bbox=box, zorder=4, parse_math=False)

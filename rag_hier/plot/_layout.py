@@ -1,12 +1,15 @@
 """Where to draw the nodes of a graph."""
 
 import numpy as np
+from scipy.sparse import coo_array, csgraph, csr_array
 
 from rag_hier.graph import RegionGraph
 from rag_hier.plot._view import Plane, View
 
 _MAX_RELAXED = 100
+_MAX_UNTANGLED = 20
 _N_PIVOTS = 16
+_N_STARTS = 12
 
 
 def layout(graph: RegionGraph, *, plane: Plane | None = None) -> np.ndarray:
@@ -30,21 +33,71 @@ def layout(graph: RegionGraph, *, plane: Plane | None = None) -> np.ndarray:
 
 
 def _by_hops(graph: RegionGraph) -> np.ndarray:
-    """Scale the distances to a few nodes down to two axes; relax a small graph from a circle."""
-    import networkx as nx
-    from scipy.sparse import coo_array, csgraph
-
     n = graph.n_nodes
     links = coo_array((np.ones(graph.n_edges), tuple(graph.edges.T)), shape=(n, n)).tocsr()
-    pivots = np.arange(n) if n <= _MAX_RELAXED else np.arange(_N_PIVOTS) * n // _N_PIVOTS
-    hops = csgraph.dijkstra(links, directed=False, unweighted=True, indices=pivots)
+    if n > _MAX_RELAXED:
+        return _side_by_side(links)
+    hops = csgraph.dijkstra(links, directed=False, unweighted=True)
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
-    if n <= _MAX_RELAXED:
-        lengths = {u: dict(enumerate(row)) for u, row in enumerate(hops.tolist())}
-        points = np.array(list(nx.kamada_kawai_layout(nx.empty_graph(n), lengths).values()))
-    else:
-        points = np.square(hops.T) - np.square(hops).mean(axis=0)[:, None]
-    points = points - points.mean(axis=0)
-    if hops.max() > 1:  # turn the longest axis to the horizontal
-        points = points @ np.linalg.eigh(points.T @ points)[1][:, :-3:-1]
-    return points / (np.abs(points).max() or 1)
+    points = _relaxed(hops, graph.edges)
+    return points if hops.max() <= 1 else _principal_plane(points)
+
+
+def _side_by_side(links: csr_array) -> np.ndarray:
+    """Lay out each component in a square that grows with it, and pack these in rows."""
+    component = csgraph.connected_components(links, directed=False)[1]
+    sizes, points = np.bincount(component), np.zeros((len(component), 2))
+    members = np.split(np.argsort(component, stable=True), np.cumsum(sizes)[:-1])
+    x, y, height = 0.0, 0.0, 0.0
+    for nodes in sorted(members, key=len, reverse=True):
+        side = np.sqrt(len(nodes))
+        if x + side > 1.3 * np.sqrt(len(component)):
+            x, y, height = 0.0, y + height, 0.0
+        if len(nodes) > 1:
+            points[nodes] = 0.45 * side * _from_pivots(links[nodes][:, nodes])
+        points[nodes] += x + side / 2, -y - side / 2
+        x, height = x + side, max(height, side)
+    return points
+
+
+def _from_pivots(links: csr_array) -> np.ndarray:
+    """Classical scaling of the distances to a few nodes, in a connected graph."""
+    pivots = np.arange(_N_PIVOTS) * links.shape[0] // _N_PIVOTS
+    squares = csgraph.dijkstra(links, directed=False, unweighted=True, indices=pivots).T ** 2
+    return _principal_plane(squares - squares.mean(axis=1, keepdims=True))
+
+
+def _principal_plane(points: np.ndarray) -> np.ndarray:
+    """Project on the two longest axes, the longer as x, within the square from -1 to 1."""
+    centred = points - points.mean(axis=0)
+    flat = centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+    return flat / np.abs(flat).max()
+
+
+def _relaxed(hops: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Kamada and Kawai's springs, from a circle; a few other starts may untangle a sparse graph."""
+    import networkx as nx
+
+    n = len(hops)
+    lengths = {u: dict(enumerate(row)) for u, row in enumerate(hops.tolist())}
+
+    def relax(start: dict[int, np.ndarray] | None) -> np.ndarray:
+        return np.array(list(nx.kamada_kawai_layout(nx.empty_graph(n), lengths, start).values()))
+
+    best = relax(None)
+    if n <= _MAX_UNTANGLED and len(edges) <= 3 * n - 6:
+        for start in np.random.default_rng(0).random((_N_STARTS, n, 2)):
+            if _crossings(best[edges]):
+                other = relax(dict(enumerate(start)))
+                best = min(best, other, key=lambda points: _crossings(points[edges]))
+    return best
+
+
+def _crossings(lines: np.ndarray) -> int:
+    """How many pairs of (k, 2, 2) segments cross."""
+    start, end = (lines @ [1, 1j]).T
+    sides = [
+        ((ends - start[:, None]) * (end - start).conj()[:, None]).imag for ends in (start, end)
+    ]
+    straddles = sides[0] * sides[1] < -1e-12
+    return int(np.count_nonzero(straddles & straddles.T)) // 2

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from rag_hier._checks import check_positive
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.plot._tree import choose_scale, scale_name
-from rag_hier.plot._view import Plane, View, add_colorbar, as_array
+from rag_hier.plot._view import DARK, Plane, View, add_colorbar, as_array
 
 
 def saliency(
@@ -30,7 +30,7 @@ def saliency(
     """
     view, scale = View.of(tree.graph, plane), choose_scale(tree, scale)
     values = view.take(tree.saliency_image(scale))
-    ax = view.frame(ax, image, channel_axis)
+    ax = view.frame(ax, image, channel_axis, DARK)
     add_colorbar(ax, _shade(ax, view, values, gamma, image is not None), scale_name(tree, scale))
     return ax
 
@@ -51,7 +51,7 @@ def density(
     """
     array = as_array(values, "values")
     view = View(array.shape, spacing, plane)
-    ax = view.frame(ax, image, channel_axis)
+    ax = view.frame(ax, image, channel_axis, DARK)
     add_colorbar(
         ax, _shade(ax, view, view.take(array), gamma, image is not None), "contour density"
     )
@@ -65,5 +65,5 @@ def _shade(ax: Axes, view: View, values: np.ndarray, gamma: float, over_image: b
     norm = PowerNorm(check_positive(gamma, "gamma"), low, high if high > low else low + 1)
     if not over_image:
         return view.overlay(ax, known, norm=norm, cmap="gray_r")
-    alpha = (1.6 * np.ma.filled(norm(known), 0)).clip(0, 1)
+    alpha = (2.5 * np.ma.filled(norm(known), 0)).clip(0, 1)
     return view.overlay(ax, known, norm=norm, cmap="autumn", alpha=alpha)

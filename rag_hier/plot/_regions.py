@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from rag_hier._checks import as_integers, check_number, is_lazy
 from rag_hier.hierarchy import Dendrogram
-from rag_hier.plot._colors import PALETTE, label_colors, nested_colors
-from rag_hier.plot._view import Panels, Plane, View, image_graph, panels
+from rag_hier.plot._colors import COLORS, label_colors, nested_colors
+from rag_hier.plot._view import FULL, Panels, Plane, View, image_graph, panels
 
 _MAX_VECTOR_FACES = 400_000
 _TINT = 0.4
@@ -35,7 +35,8 @@ def regions(
     ----------
     labels : 2-D or 3-D array of int
     image : array, optional
-        Drawn underneath: grey, colour or many bands, of any dtype.
+        Grey, colour or many bands, of any dtype. It is drawn underneath in greys, so that the
+        tints stay true; `contours` keeps its colours.
     alpha : float
         The opacity of the tint over an image.
     background : int or None
@@ -58,7 +59,7 @@ def regions(
     view = View(array.shape, spacing, plane)
     shown = view.take(array)
     colors = label_colors(shown) if is_lazy(array) else view.take(label_colors(array))
-    ax = view.frame(ax, image, channel_axis)
+    ax = view.frame(ax, image, channel_axis, FULL if alpha else None)
     _tint(ax, view, shown, colors, (1.0 if image is None else alpha) * (shown != background))
     return ax
 
@@ -106,7 +107,7 @@ def cuts(
     opacity = (1.0 if image is None else _TINT) * (nodes >= 0)
     for panel, count in zip(strip, counts, strict=True):
         labels = np.r_[binary.cut_nodes(count), 0][nodes]
-        view.frame(panel, image, channel_axis).set_title(counted(count))
+        view.frame(panel, image, channel_axis, FULL).set_title(counted(count))
         _tint(panel, view, labels, colors[binary.region_nodes(count)][labels - 1], opacity)
     return strip
 
@@ -130,7 +131,7 @@ def slices(
     strip = panels(ax, 3)
     for axis, (panel, index) in enumerate(zip(strip, at, strict=True)):
         regions(array, image, plane=(axis, index), ax=panel, **style)
-        rows, columns = "zyx".replace("zyx"[axis], "")[:1], "yx"[axis < 2]
+        rows, columns = ("yx", "zx", "zy")[axis]
         panel.set(title=f"{'zyx'[axis]} = {index}", xlabel=columns, ylabel=rows)
     return strip
 
@@ -155,8 +156,8 @@ def outline(ax: Axes, view: View, labels: np.ndarray, color: Any, halo: bool = T
         view.overlay(ax, marked[..., None] * np.uint8(255 * np.array(to_rgba(color, 0.6))))
         return
     (x, y), (y2, x2) = _runs(across), _runs(down.T)
-    width = float(np.clip(25 * np.sqrt(labels.size) / max(n_faces, 1), 0.15, 1.2))
-    shade = [withStroke(linewidth=width + 1, foreground="#00000080")] * (halo and width > 0.8)
+    width = float(np.clip(25 * np.sqrt(labels.size) / max(n_faces, 1), 0.15, 1.0))
+    shade = [withStroke(linewidth=width + 0.9, foreground="#00000070")] * (halo and width > 0.8)
     ax.plot(np.r_[x, x2], np.r_[y, y2], color=color, lw=width, path_effects=shade, snap=False)
 
 
@@ -169,7 +170,7 @@ def _runs(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _tint(ax: Axes, view: View, labels: np.ndarray, colors: np.ndarray, alpha: np.ndarray) -> None:
-    rgb = (255 * PALETTE).round().astype(np.uint8)[colors]
+    rgb = (255 * COLORS).round().astype(np.uint8)[colors]
     view.overlay(ax, np.dstack([rgb, (255 * alpha).astype(np.uint8)]))
     outline(ax, view, labels, "white")
 

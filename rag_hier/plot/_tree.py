@@ -1,22 +1,26 @@
 """The dendrogram, alone or beside the regions of its cut."""
 
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgb
-from matplotlib.ticker import LogFormatter
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import check_choice, check_count
 from rag_hier.hierarchy import Dendrogram
-from rag_hier.plot._colors import INK, PALETTE, leaf_colors
+from rag_hier.plot._colors import COLORS, INK, leaf_colors
 from rag_hier.plot._regions import counted, regions
-from rag_hier.plot._view import Panels, Plane, View, axes, panels
+from rag_hier.plot._view import Panels, Plane, View, axes, draw_lines, panels
 
-_COLORS = np.vstack([PALETTE, to_rgb(INK)])  # index -1: a branch that spans several regions
-_POINTS_PER_LABEL = 7.5
+
+class _Tips(NamedTuple):
+    """For each tip drawn: its lowest leaf, its count of leaves, its region's label and colour."""
+
+    leaf: np.ndarray
+    size: np.ndarray
+    label: np.ndarray
+    color: np.ndarray
 
 
 def dendrogram(
@@ -50,33 +54,20 @@ def dendrogram(
     -------
     ax : matplotlib.axes.Axes
     """
-    levels = tree.heights if tree.hazards is None else tree.hazards
-    bare = Dendrogram(tree.parents, levels, kind=tree.kind)  # has no graph to contract
-    labels = colors = np.full(tree.n_leaves, -1)
-    if n_regions is not None or any(value is not None for value in where.values()):
-        labels = tree.cut_nodes(n_regions, **where)
-        colors = leaf_colors(tree, labels)
+    where = {name: v for name, v in (where | {"n_regions": n_regions}).items() if v is not None}
+    labels = tree.cut_nodes(**where) if where else np.zeros(tree.n_leaves, int)
+    colors = leaf_colors(tree, labels) if where else labels - 1
     if max_leaves is None:
         max_leaves = int(np.clip(2 * len(np.unique(labels)), 30, 300))
-    n_tips = min(check_count(max_leaves, "max_leaves") + len(tree.roots) - 1, tree.n_leaves)
-    top, tips = bare.prune(n_tips), bare.cut_nodes(n_tips) - 1
+    top, tips = _truncate(tree, check_count(max_leaves, "max_leaves"), labels, colors)
     scale = choose_scale(top, scale)
     ax = axes(ax, (7, 4))
-    y = _set_levels(ax, top, scale, log, n_tips < tree.n_leaves)
-    leaf = np.unique(tips, return_index=True)[1]
-    is_mixed = np.bincount(tips, labels != labels[leaf][tips]) > 0
-    tip_colors = np.where(is_mixed, -1, colors[leaf])
-    n_open = _draw_branches(ax, top, y, labels[leaf], tip_colors)
-    if (n_regions, where.get("level"), where.get("hazard")) != (None,) * 3:
-        _draw_level(ax, y[n_tips:], n_open)
-    _draw_tips(
-        ax,
-        tree,
-        leaf[top.leaf_order],
-        np.bincount(tips)[top.leaf_order],
-        y[0],
-        tip_colors[top.leaf_order],
-    )
+    y = _set_levels(ax, top, scale, log, top.n_leaves < tree.n_leaves)
+    _draw_branches(ax, top, y, tips)
+    _draw_tips(ax, tree, _Tips(*(field[top.leaf_order] for field in tips)), y[0])
+    if len(where) == 1 and where.keys() < {"n_regions", "level", "hazard"}:
+        n_taken = top.n_leaves - len(tree.region_nodes(**where))
+        _draw_level(ax, per_step(top, y[top.n_leaves :]), n_taken)
     ax.set_ylabel(scale_name(tree, scale))
     return ax
 
@@ -125,6 +116,23 @@ def merge_levels(tree: Dendrogram, scale: str) -> np.ndarray:
     return levels[: tree.n_merges].clip(-1e300, 1e300)
 
 
+def per_step(tree: Dendrogram, values: np.ndarray) -> np.ndarray:
+    """Repeat the value of each merge once for each region that it removes."""
+    n_children = np.bincount(np.delete(tree.parents, tree.roots), minlength=tree.n_nodes)
+    return values.repeat(n_children[tree.n_leaves :] - 1)
+
+
+def _truncate(
+    tree: Dendrogram, max_leaves: int, labels: np.ndarray, colors: np.ndarray
+) -> tuple[Dendrogram, _Tips]:
+    levels = tree.heights if tree.hazards is None else tree.hazards
+    bare = Dendrogram(tree.parents, levels, kind=tree.kind)  # has no graph to contract
+    n_tips = min(max_leaves + len(tree.roots) - 1, tree.n_leaves)
+    _, leaf, tip, size = np.unique_all(bare.cut_nodes(n_tips))
+    is_mixed = np.bincount(tip, labels != labels[leaf][tip]) > 0
+    return bare.prune(n_tips), _Tips(leaf, size, labels[leaf], np.where(is_mixed, -1, colors[leaf]))
+
+
 def _set_levels(
     ax: Axes, top: Dendrogram, scale: str, log: bool | None, truncated: bool
 ) -> np.ndarray:
@@ -138,7 +146,6 @@ def _set_levels(
             raise ValueError("log=True needs a height above 0")
         floor, ceiling = levels[levels > 0][0] / 2, high * 1.3
         ax.set_yscale("log")
-        ax.yaxis.set_minor_formatter(LogFormatter())
     else:
         span = (high - low) or abs(high) or 1.0
         floor = low - 0.15 * span if truncated or low < 0 else 0.0
@@ -149,62 +156,52 @@ def _set_levels(
     return np.r_[np.full(top.n_leaves, floor), levels.clip(min=floor)]
 
 
-def _draw_branches(
-    ax: Axes, top: Dendrogram, y: np.ndarray, tip_labels: np.ndarray, tip_colors: np.ndarray
-) -> int:
-    """Draw each merge as stems under a bar, and count the merges that join different regions."""
+def _draw_branches(ax: Axes, top: Dendrogram, y: np.ndarray, tips: _Tips) -> None:
+    """Draw each merge as stems under a bar, in the colour of the region that holds them."""
     children: list[list[int]] = [[] for _ in range(top.n_nodes)]
     for node, parent in enumerate(top.parents.tolist()):
         children[parent] += [node] * (parent != node)
     x, level = np.argsort(top.leaf_order).tolist(), y.tolist()
-    label, color = tip_labels.tolist(), tip_colors.tolist()
-    lines, shades = [], []
-    for node in range(top.n_leaves, top.n_nodes):
-        first, *others = family = children[node]
-        x.append((x[first] + x[others[-1]]) / 2)
-        bar = [
-            color[a] if (label[a], color[a]) == (label[b], color[b]) else -1
-            for a, b in zip(family, others, strict=False)
-        ]
-        label.append(label[first])
-        color.append(min(bar))
-        lines += [((x[c], level[c]), (x[c], level[node])) for c in family]
-        lines += [
-            ((x[a], level[node]), (x[b], level[node])) for a, b in zip(family, others, strict=False)
-        ]
-        shades += [color[c] for c in family] + bar
-    width = float(np.clip(90 / top.n_leaves, 0.4, 1.8))
-    style = {"colors": _COLORS[shades], "linewidths": width, "capstyle": "projecting"}
-    ax.add_collection(LineCollection(lines, clip_on=False, **style), autolim=False)
-    return color[top.n_leaves :].count(-1)
+    region = list(zip(tips.color.tolist(), tips.label.tolist(), strict=True))
+    lines, colors = [], []
+    for node, family in enumerate(children[top.n_leaves :], top.n_leaves):
+        bar = [region[a] if region[a] == region[b] else (-1, 0) for a, b in pairwise(family)]
+        region.append(min(bar))
+        x.append((x[family[0]] + x[family[-1]]) / 2)
+        lines += [(x[child], level[child], x[child], level[node]) for child in family]
+        lines += [(x[a], level[node], x[b], level[node]) for a, b in pairwise(family)]
+        colors += [region[child][0] for child in family] + [color for color, _ in bar]
+    segments, width = np.reshape(lines, (-1, 2, 2)), np.clip(90 / top.n_leaves, 0.4, 1.8)
+    for color in sorted(set(colors), reverse=True):
+        draw_lines(
+            ax, segments[np.equal(colors, color)], color=COLORS[color], lw=width, clip_on=False
+        )
 
 
-def _draw_level(ax: Axes, levels: np.ndarray, n_open: int) -> None:
-    """A dashed line between the last merge taken and the first refused."""
-    if 0 < n_open < len(levels):
-        below, above = levels[-n_open - 1 :][:2]
+def _draw_level(ax: Axes, levels: np.ndarray, n_taken: int) -> None:
+    """A dashed line between the last step taken and the first refused."""
+    if 0 < n_taken < len(levels):
+        below, above = levels[n_taken - 1 : n_taken + 1]
         is_log = ax.get_yscale() == "log"
         level = np.sqrt(below) * np.sqrt(above) if is_log else (below + above) / 2
         ax.axhline(level, color=INK, linestyle="--", linewidth=0.8)
 
 
-def _draw_tips(
-    ax: Axes, tree: Dendrogram, leaves: np.ndarray, sizes: np.ndarray, y: float, colors: np.ndarray
-) -> None:
-    """Mark each tip, and name it if there is room."""
-    room = ax.get_position().width * ax.figure.bbox.width * 72 / ax.figure.dpi / len(leaves)
-    for marker, chosen in (("o", sizes == 1), ("^", sizes > 1)):
+def _draw_tips(ax: Axes, tree: Dendrogram, tips: _Tips, y: float) -> None:
+    """Mark each tip, from left to right, and name it if there is room."""
+    room = ax.bbox.width * 72 / ax.figure.dpi / len(tips.leaf)  # in points
+    style = {"s": np.clip(room, 1, 7) ** 2, "linewidths": 0, "clip_on": False, "zorder": 3}
+    for marker, chosen in (("o", tips.size == 1), ("^", tips.size > 1)):
         x = np.flatnonzero(chosen)
-        style = {"s": np.clip(room, 1, 7) ** 2, "linewidths": 0, "clip_on": False, "zorder": 3}
-        ax.scatter(x, np.full(len(x), y), color=_COLORS[colors[x]], marker=marker, **style)
-    if sizes.max() > 1:
-        ax.set_xlabel(f"top {len(leaves):,} branches of {tree.n_leaves:,} leaves")
-    if room < 0.8 * _POINTS_PER_LABEL:
+        ax.scatter(x, np.full(len(x), y), color=COLORS[tips.color[x]], marker=marker, **style)
+    if len(tips.leaf) < tree.n_leaves:
+        ax.set_xlabel(f"top {len(tips.leaf):,} branches of {tree.n_leaves:,} leaves")
+    if room < 6:
         ax.set_xticks([])
         return
-    names = leaves if tree.graph is None else tree.graph.node_labels[leaves]
-    texts = [f"({n:,})" if n > 1 else str(name) for name, n in zip(names, sizes, strict=True)]
-    size = float(np.clip(room, _POINTS_PER_LABEL, 10))
+    names = tips.leaf if tree.graph is None else tree.graph.node_labels[tips.leaf]
+    texts = [f"({n:,})" if n > 1 else str(name) for name, n in zip(names, tips.size, strict=True)]
+    size = np.clip(room, 7.5, 10)
     rotation = 90 * (0.62 * size * max(map(len, texts)) > room)
     ax.set_xticks(range(len(texts)), texts, fontsize=size, rotation=rotation, parse_math=False)
     ax.tick_params(axis="x", length=0, pad=6)

@@ -22,6 +22,9 @@ from rag_hier.graph import RegionGraph
 
 Plane = tuple[int, int]
 Panels = Axes | Sequence[Axes] | np.ndarray
+Greys = tuple[int, int]
+DARK, FULL, LIGHT = (0, 130), (0, 255), (120, 255)
+_LUMA = np.array([0.3, 0.59, 0.11])
 _MAX_ASPECT = 50.0
 
 
@@ -39,7 +42,7 @@ def panels(ax: Panels | None, count: int, size: float = 3.4) -> list[Axes]:
         return [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
     if isinstance(ax, Axes):
         ax.set_axis_off()
-        return [ax.inset_axes(((i + 0.04) / count, 0, 0.92 / count, 1)) for i in range(count)]
+        return [ax.inset_axes(((i + 0.14) / count, 0, 0.84 / count, 1)) for i in range(count)]
     given = list(np.asarray(ax, object).ravel())
     if len(given) != count:
         raise ValueError(f"ax must be one Axes or {count}, one per panel, not {len(given)}")
@@ -50,6 +53,11 @@ def add_colorbar(ax: Axes, artist: Any, label: str) -> None:
     """Put a colour scale beside the axes, as tall as they are."""
     bar = ax.figure.colorbar(artist, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
     bar.set_label(label, parse_math=False)
+
+
+def draw_lines(ax: Axes, lines: np.ndarray, **style: Any) -> None:
+    """Draw (k, 2, 2) segments as one broken line, which is far faster than a collection."""
+    ax.plot(*np.hstack([lines, np.full((len(lines), 1, 2), np.nan)]).reshape(-1, 2).T, **style)
 
 
 def as_array(values: ArrayLike, name: str) -> Any:
@@ -112,12 +120,21 @@ class View:
             )
         return array
 
-    def frame(self, ax: Axes | None, image: ArrayLike | None, channel_axis: int | None) -> Axes:
-        """Axes that span the view, showing the image if there is one."""
+    def frame(
+        self, ax: Axes | None, image: Any, channel_axis: int | None, greys: Greys | None = None
+    ) -> Axes:
+        """Axes that span the view, showing the image if there is one.
+
+        Under a coloured drawing, pass the range of `greys` to show it in, so that hues stay true.
+        """
         pixels = None if image is None else self.take(self.channels(image, channel_axis))
         ax = axes(ax, (6, float(np.clip(6 * self.aspect * self.height / self.width, 2, 6))))
         if pixels is not None:
-            self.overlay(ax, to_rgb(pixels))
+            rgb = to_rgb(pixels)
+            if greys is not None:
+                grey = np.interp(rgb @ _LUMA, (0, 255), greys).astype(np.uint8)
+                rgb = np.dstack([grey] * 3)
+            self.overlay(ax, rgb)
         ax.set(xlim=(-0.5, self.width - 0.5), ylim=(self.height - 0.5, -0.5))
         ax.set(xticks=[], yticks=[], aspect=self.aspect)
         return ax

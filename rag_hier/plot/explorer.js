@@ -85,6 +85,7 @@ function showPlane({ index, image, shape: [rows, columns], runs }) {
 
 function drawRegions() {
   const tint = byId("tint").valueAsNumber;
+  byId("image").style.filter = `grayscale(${Math.min(1, tint / 80)})`; // keeps the tints true
   const region = new Int32Array(nLeaves + 1).fill(NONE); // both are indexed by leaf + 1
   const fill = new Int32Array(nLeaves + 1);
   for (let leaf = 0; leaf < nLeaves; leaf++) {
@@ -148,7 +149,7 @@ function layOut() {
   return forks.reverse(); // children first
 }
 
-/** Four or five round levels, and the map from a level to its y. */
+/** A few round levels, and the map from a level to its y. */
 function makeAxis(levels, height) {
   const positive = levels.filter((level) => level > 0);
   const log = byId("log").checked && positive.length > 0;
@@ -161,13 +162,15 @@ function makeAxis(levels, height) {
   const toY = (level) => base - Math.max(0, (warp(level) - low) / span || 0) * (base - MARGIN.top);
   const ticks = [];
   if (log) {
-    for (let i = 0; i < 5; i++) ticks.push(+(10 ** (low + (span * (i + 0.5)) / 5)).toPrecision(2));
+    for (let power = Math.floor(low); power <= high; power += Math.ceil(span / 6)) {
+      ticks.push(...(span < 2.5 ? [1, 2, 5] : [1]).map((factor) => factor * 10 ** power));
+    }
   } else {
     const unit = 10 ** Math.floor(Math.log10(span / 5));
     const step = unit * [1, 2, 5, 10].find((factor) => span / (unit * factor) <= 6);
     for (let i = Math.ceil(low / step); i * step <= low + span; i++) ticks.push(i * step);
   }
-  return { toY, ticks, base };
+  return { toY, base, ticks: ticks.filter((tick) => warp(tick) >= low && toY(tick) > 4) };
 }
 
 function drawTree() {
@@ -184,12 +187,15 @@ function drawTree() {
   drawBands(context, slot, axis.base);
   const x = new Float32Array(nNodes);
   const y = new Float32Array(nNodes).fill(axis.base);
+  const room = new Float32Array(nNodes).fill(slot);
   tips.forEach((node, i) => (x[node] = MARGIN.left + (i + 0.5) * slot));
   for (const node of forks) {
     x[node] = (x[left(node)] + x[right(node)]) / 2;
-    y[node] = axis.toY(levelOf(node));
+    room[node] = room[left(node)] + room[right(node)];
   }
-  drawBranches(context, forks, x, y, Math.min(2, Math.max(0.5, slot / 3)));
+  const visible = forks.filter((node) => room[node] > 1.5); // a narrower subtree is one stem
+  for (const node of visible) y[node] = axis.toY(levelOf(node));
+  drawBranches(context, visible, x, y, Math.min(2, Math.max(0.7, slot / 3)));
 }
 
 function drawTicks(context, { ticks, toY }, width) {
@@ -212,17 +218,17 @@ function drawBands(context, slot, base) {
       context.fillStyle = colorOf(node) + (node === selected ? "55" : "28");
       context.fillRect(x, 0, Math.max(width, 2), base);
     }
+    if (Math.floor(x) === Math.floor(x + width)) continue;
     context.fillStyle = colorOf(node);
-    context.fillRect(x, base + 2, Math.max(width - 1, Math.min(width, 1)), MARGIN.bottom - 4);
+    context.fillRect(x, base + 2, Math.max(width - 1, 1), MARGIN.bottom - 4);
   }
 }
 
-/** Branches are straight, so rectangles draw them, and much faster than stroked paths. */
-function drawBranches(context, forks, x, y, thickness) {
+function drawBranches(context, forks, x, y, pen) {
   const shade = (node) => (regionOf[node] === NONE ? INK : colorOf(regionOf[node]));
   const box = (node, x0, y0, x1, y1) => {
     context.fillStyle = shade(node);
-    context.fillRect(x0 - thickness / 2, y0 - thickness / 2, x1 - x0 + thickness, y1 - y0 + thickness);
+    context.fillRect(x0 - pen / 2, y0 - pen / 2, x1 - x0 + pen, y1 - y0 + pen);
   };
   for (const node of forks) {
     const [a, b] = [left(node), right(node)];
@@ -247,8 +253,9 @@ const statistics = data.statistics.map(({ name, values }) => {
 
 function format(value) {
   const size = Math.abs(value);
-  if (size !== 0 && (size < 1e-3 || size >= 1e7)) return value.toExponential(1);
-  return (size >= 1000 ? Math.round(value) : +value.toPrecision(4)).toString();
+  const rounded = +value.toPrecision(4);
+  if (size !== 0 && (size < 1e-3 || size >= 1e6)) return rounded.toExponential();
+  return String(size >= 1000 ? Math.round(value) : rounded);
 }
 
 function bars(values, color) {
@@ -276,7 +283,8 @@ function showStatistics() {
     const row = byId("statistics").insertRow();
     row.appendChild(document.createElement("th")).textContent = label;
     const asBars = values.length > 4 && values.every((value) => value >= 0);
-    row.insertCell().append(asBars ? bars(values, colorOf(selected)) : values.map(format).join(", "));
+    const content = asBars ? bars(values, colorOf(selected)) : values.map(format).join(", ");
+    row.insertCell().append(content);
   }
 }
 
@@ -297,7 +305,7 @@ function redraw() {
 
 /** Show the new state everywhere but in the control that the user is holding. */
 function update(source) {
-  const position = (1000 * Math.log(nRegions / data.nRoots)) / sliderSpan || 0;
+  const position = Math.log(nRegions / data.nRoots) / sliderSpan || 0;
   if (source !== "slider") byId("slider").value = position;
   if (source !== "count") byId("count").value = nRegions;
   showStatistics();
@@ -327,7 +335,7 @@ for (const [id, under] of [["regions", regionUnder], ["tree", branchUnder]]) {
   byId(id).addEventListener("pointermove", (event) => hover(under(event)));
   byId(id).addEventListener("pointerleave", () => hover(NONE));
 }
-on("slider", "input", ({ target }) => cutAt(data.nRoots * Math.exp((sliderSpan * target.value) / 1000)));
+on("slider", "input", ({ target }) => cutAt(data.nRoots * Math.exp(sliderSpan * target.value)));
 on("slider", "keydown", (event) => {
   const change = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
   if (!change) return;
@@ -335,7 +343,7 @@ on("slider", "keydown", (event) => {
   cutAt(nRegions + change);
 });
 on("count", "input", ({ target }) => target.value && cutAt(target.valueAsNumber));
-on("count", "change", () => {});
+byId("count").addEventListener("change", () => update());
 on("split", "click", () => split(selected));
 on("merge", "click", () => merge(selected));
 on("plane", "input", ({ target }) => showPlane(data.planes[target.value]));

@@ -1,0 +1,124 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+from rag_hier import Dendrogram, RegionGraph, plot
+
+
+def tint(ax):
+    """The colour of each pixel as one number."""
+    return ax.images[-1].get_array()[..., :3].astype(int) @ [65536, 256, 1]
+
+
+def assert_colors_follow(colors, labels):
+    for axis in (0, 1):
+        np.testing.assert_array_equal(
+            np.diff(colors, axis=axis) != 0, np.diff(labels, axis=axis) != 0
+        )
+
+
+@pytest.mark.parametrize("count", [2, 12, 13, 60, 400])
+def test_neighbours_have_different_colours(tiles, count):
+    tree, image = tiles((20, 20))
+    labels = tree.cut(count)
+    assert_colors_follow(tint(plot.regions(labels, image)), labels)
+
+
+def test_a_hub_differs_from_all_its_specks():
+    labels = np.full((3, 61), 10**9)
+    labels[1, 1::2] = np.arange(1, 31)
+    assert_colors_follow(tint(plot.regions(labels)), labels)
+
+
+def test_a_class_keeps_its_colour_and_the_background_has_none():
+    first, second = plot.regions([[0, 1, 5]]), plot.regions([[5, 2, 3]], background=None)
+    assert tint(first)[0, 2] == tint(second)[0, 0]
+    assert first.images[-1].get_array()[0, :, 3].tolist() == [0, 255, 255]
+
+
+def test_contours_lie_between_the_pixels():
+    points = plot.contours([[1, 1, 2], [1, 1, 2], [3, 3, 3]]).lines[0].get_xydata()
+    segments = points.reshape(-1, 3, 2)[:, :2].tolist()
+    assert segments == [[[-0.5, 1.5], [2.5, 1.5]], [[1.5, -0.5], [1.5, 1.5]]]
+
+
+def test_very_dense_contours_become_pixels():
+    ax = plot.contours(np.arange(500 * 500).reshape(500, 500))
+    assert not ax.lines and ax.images[0].get_array()[:-1, :-1, 3].all()
+
+
+def test_a_strip_of_cuts_keeps_colours_from_one_to_the_next(tiles):
+    tree, image = tiles((8, 8))
+    strip = plot.cuts(tree, [1, 5, 6, 40], image)
+    assert [ax.get_title() for ax in strip][:2] == ["1 region", "5 regions"]
+    for ax, count in zip(strip, [1, 5, 6, 40], strict=True):
+        assert_colors_follow(tint(ax), tree.cut(count))
+    assert len(np.unique(tree.cut(6)[tint(strip[1]) != tint(strip[2])])) == 1
+
+
+def test_slices_show_three_planes_to_scale(tiles):
+    tree, volume = tiles((2, 3, 4))
+    labels = tree.cut(7)
+    strip = plot.slices(labels, volume, at=(1, 5, -1), spacing=(3, 2, 1), ax=plt.subplot())
+    for ax, plane in zip(strip, [labels[1], labels[:, 5], labels[..., -1]], strict=True):
+        assert_colors_follow(tint(ax), plane)
+    assert [ax.get_aspect() for ax in strip] == [2, 3, 1.5]
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", ">u2", "i8", "f2", "f8"])
+@pytest.mark.parametrize("channels", [(), (1,), (2,), (3,), (4,), (20,)])
+def test_any_image_shows_from_dark_to_light(dtype, channels):
+    image = np.zeros((2, 2, *channels), dtype)
+    image[1] = 1
+    ax = plt.Figure().add_subplot()
+    shown = plot.contours(np.ones((2, 2), int), image, ax=ax).images[0].get_array()
+    assert shown.shape == (2, 2, 3) and (shown[0] == 0).all() and (shown[1] > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ([7, 7, 7], [128, 128, 128]),
+        ([-1.7e308, 0, 1.7e308], [0, 128, 255]),
+        ([1, np.nan, 0], [255, 255, 0]),
+        ([np.inf, np.nan, np.nan], [255, 255, 255]),
+    ],
+)
+def test_odd_values(row, expected):
+    shown = plot.contours([[1, 1, 2]], [row]).images[0].get_array()
+    np.testing.assert_allclose(shown[0, :, 0], expected, atol=1)
+
+
+def test_channels_first():
+    image = np.arange(18, dtype=np.uint8).reshape(3, 2, 3)
+    shown = plot.contours(np.ones((2, 3)), image, channel_axis=0).images[0].get_array()
+    np.testing.assert_array_equal(shown, np.moveaxis(image, 0, -1))
+
+
+def test_saliency_and_density_show_their_values(tiles):
+    tree, volume = tiles((2, 3, 3))
+    values = tree.saliency_image()
+    ax = plot.saliency(tree, volume, plane=(1, 2))
+    np.testing.assert_array_equal(ax.images[-1].get_array(), values[:, 2])
+    ax.figure.canvas.draw()
+    np.testing.assert_array_equal(plot.density(values).images[0].get_array(), values[4])
+    assert plot.density(np.full((2, 2), np.nan)).images[0].get_array().mask.all()
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda: plot.regions([1, 2]), "2-D or 3-D"),
+        (lambda: plot.regions([[0.5]]), "whole numbers"),
+        (lambda: plot.regions([[1]], np.ones((2, 2))), "does not fit"),
+        (lambda: plot.regions([[1]], plane=(0, 0)), "2-D"),
+        (lambda: plot.regions([[[1]]], plane=(0, 1)), "index of plane"),
+        (lambda: plot.slices([[1]]), "a volume"),
+        (lambda: plot.slices([[[1]]], ax=plt.subplots(2)[1]), "one Axes or 3"),
+        (lambda: plot.cuts(Dendrogram([0], []), [1]), "from_labels"),
+        (lambda: plot.cuts(Dendrogram([0], [], graph=RegionGraph.from_labels([[1]])), []), "empty"),
+    ],
+)
+def test_bad_input(draw, message):
+    with pytest.raises(ValueError, match=message):
+        draw()

@@ -1,0 +1,31 @@
+"""The BSDS500 photographs, and the covering of a set of trees at one scale (ODS)."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import skimage.io
+from scipy.io import loadmat
+
+import rag_hier as rh
+
+
+def photographs(
+    data: Path, split: str = "val", step: int = 1
+) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
+    """Every `step`-th RGB image of "train" or "val", with each labeller's segmentation."""
+    for path in sorted((data / "bsds500" / split).glob("*.jpg"))[::step]:
+        labellers = loadmat(path.with_suffix(".mat"))["groundTruth"][0]
+        yield skimage.io.imread(path), [one["Segmentation"][0, 0] for one in labellers]
+
+
+def covered(tree: rh.Dendrogram, truths: Sequence[np.ndarray], **cuts) -> np.ndarray:
+    """Two rows, with a column for each of ``n_regions=`` or ``levels=``: pixels covered, and all."""
+    scores = rh.metrics.TreeScores(tree, truths, **cuts)
+    return np.stack([scores.covering, np.ones_like(scores.covering)]) * scores.n_pixels
+
+
+def pooled(images: Iterable[np.ndarray]) -> np.ndarray:
+    """The covering of the whole set at each cut, from `covered`. Its maximum is the ODS."""
+    good, total = sum(images)
+    return good / total

@@ -33,7 +33,9 @@ _ROOT = Path(__file__).parent
 _IMPORT = re.compile(r"^from rag_hier\.([\w.]+) import", re.MULTILINE)
 
 
-def kernel(function: Any = None, *, allocates: bool = False, **options: Any) -> Any:
+def kernel(
+    function: Any = None, *, allocates: bool = False, cached: bool = True, **options: Any
+) -> Any:
     """Compile a function on its first call, free of the GIL, and cache it on disk.
 
     Parameters
@@ -42,15 +44,17 @@ def kernel(function: Any = None, *, allocates: bool = False, **options: Any) -> 
         The function, when used as a bare decorator.
     allocates : bool
         Let the function make arrays, at the price of reference counts and a slower compilation.
+    cached : bool
+        False for code that is not ours, whose changes we cannot follow.
     **options
         Further options of ``numba.njit``.
     """
     if function is None:
-        return functools.partial(kernel, allocates=allocates, **options)
+        return functools.partial(kernel, allocates=allocates, cached=cached, **options)
     if not ENABLED:
         return function
     options = {"nopython": True, "nogil": True, "_nrt": allocates, **OPTIONS, **options}
-    return _Kernel(function, targetoptions=options)
+    return (_Kernel if cached else registry.CPUDispatcher)(function, targetoptions=options)
 
 
 def inline(function: T) -> T:

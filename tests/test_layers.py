@@ -9,7 +9,7 @@ import rag_hier
 
 ROOT = Path(rag_hier.__file__).parent
 ROWS = [
-    ["_jit", "_checks"],
+    ["_jit", "_pointers", "_checks"],
     ["features", "metrics", "io", "data"],
     ["stats", "partition"],
     ["graph"],

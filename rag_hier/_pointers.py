@@ -1,0 +1,130 @@
+"""Let a kernel that is already compiled call code that is chosen at run time.
+
+The merge loop is compiled once and meets each criterion and statistic as an address. A positive
+address is a kernel, called by Numba's own convention; a negative one is a Python callable.
+Exceptions pass through both. Each operation is given twice: in Python, for runs with the JIT
+off, and as the instructions that Numba emits in its place.
+"""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+
+def compiled_as(typer: Callable[..., Any], emit: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Give a Python function a compiled twin: `typer` names its result, `emit` writes its code."""
+
+    def register(function: Any) -> Any:
+        type_callable(function)(lambda context: typer)
+        lower_builtin(function, types.VarArg(types.Any))(emit)
+        return function
+
+    return register
+
+
+def records(**fields: Any) -> np.dtype:
+    """A dtype whose items show their fields as attributes, in kernels and in Python alike."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+def kernel_address(kernel: Any, *argument_types: Any) -> int:
+    """Compile or load a kernel, and return its address. The caller keeps the kernel alive."""
+    if numba.config.DISABLE_JIT:
+        return id(kernel)
+    result = kernel.get_compile_result(types.int64(*argument_types))
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+def python_address(function: Callable[..., Any]) -> int:
+    """The address of a Python function of whole numbers. The caller keeps the function alive."""
+    return -id(function)
+
+
+def _emit_call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kinds = tuple(signature.args[1])
+    prototype = context.call_conv.get_function_type(types.int64, kinds)
+    callee = builder.inttoptr(args[0], prototype.as_pointer())
+    values = cgutils.unpack_tuple(builder, args[1])
+    status, result = context.call_conv.call_function(builder, callee, types.int64, kinds, values)
+    with cgutils.if_unlikely(builder, status.is_error):
+        context.call_conv.return_status_propagate(builder, status)
+    return result
+
+
+@compiled_as(lambda address, arguments: types.int64, _emit_call)
+def call_kernel(address: int, arguments: tuple[Any, ...]) -> int:
+    """Call a kernel that returns a whole number, with arguments of exactly its types."""
+    return ctypes.cast(int(address), ctypes.py_object).value(*arguments)
+
+
+def _emit_python_call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    api = context.get_python_api(builder)
+    gil = api.gil_ensure()
+    numbers = [api.long_from_longlong(n) for n in cgutils.unpack_tuple(builder, args[1])]
+    result = api.call_function_objargs(builder.inttoptr(builder.neg(args[0]), api.pyobj), numbers)
+    for owned in (*numbers, result):
+        api.decref(owned)
+    api.gil_release(gil)
+    with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
+        context.call_conv.return_exc(builder)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda address, numbers: types.none, _emit_python_call)
+def call_python(address: int, numbers: tuple[int, ...]) -> None:
+    """Call a Python function with 64-bit integers."""
+    ctypes.cast(-int(address), ctypes.py_object).value(*numbers)
+
+
+class Reference(types.Type):
+    """The type of a pointer to a value on the stack of a running kernel."""
+
+    def __init__(self, target: Any) -> None:
+        self.target = self.dtype = target
+        super().__init__(f"Reference({target})")
+
+
+@register_model(Reference)
+class _ReferenceModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Reference) -> None:
+        super().__init__(manager, kind, manager.lookup(kind.target).get_value_type().as_pointer())
+
+
+@compiled_as(
+    lambda value: Reference(value),
+    lambda context, builder, signature, args: cgutils.alloca_once_value(builder, args[0]),
+)
+def refer(value: Any) -> Any:
+    """One word that stands for a large tuple of arrays, until the calling function returns."""
+    return value
+
+
+@compiled_as(
+    lambda reference: reference.target,
+    lambda context, builder, signature, args: builder.load(args[0]),
+)
+def follow(reference: Any) -> Any:
+    """The value behind a result of `refer`."""
+    return reference
+
+
+def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    row = context.cast(builder, args[1], signature.args[1], types.intp)
+    offset = builder.mul(row, builder.extract_value(array.strides, 0))
+    target = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
+    hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+    builder.call(hint, [target, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep close, data
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda array, row: types.none, _emit_prefetch)
+def prefetch(array: Any, row: int) -> None:
+    """Ask the processor to start loading a row that will be needed soon."""

@@ -1,0 +1,75 @@
+"""From labels to nodes, and from nodes back to pixels."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from rag_hier._jit import kernel, spans, thread_map
+
+_GRAIN = 300_000
+
+
+def number_nodes(
+    labels: np.ndarray, mask: np.ndarray | None, background: int | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Number the distinct labels in increasing order.
+
+    Returns
+    -------
+    node_map : array of int32
+        The node of each pixel; -1 outside the mask and on the background.
+    node_labels, counts : arrays
+        The label and the number of pixels of each node.
+    """
+    codes, names = _as_codes(labels)
+    if mask is not None:
+        codes = np.where(mask, codes, np.int32(-1))
+    tally = functools.partial(_tally, codes.reshape(-1), len(names))
+    counts = sum(thread_map(tally, spans(codes.size, max(_GRAIN, len(names)))))
+    present = counts > 0 if background is None else (counts > 0) & (names != background)
+    nodes = np.where(present, np.cumsum(present, dtype=np.int32) - 1, -1)
+    return paint(codes, nodes, -1), names[present], counts[present].astype(float)
+
+
+def _as_codes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The labels as small int32 codes in the same order, and the label of each code."""
+    low, high = min(int(labels.min()), 0), int(labels.max())
+    if high - low < min(4 * labels.size + 1024, 2**31 - 1):
+        codes = np.ascontiguousarray(labels, np.int32)
+        return codes - low if low else codes, np.arange(low, high + 1).astype(labels.dtype)
+    flat = labels.reshape(-1)
+    starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])  # sort runs, not pixels
+    names, codes = np.unique(flat[starts], return_inverse=True)
+    return codes.astype(np.int32).repeat(np.diff(starts, append=flat.size)).reshape(
+        labels.shape
+    ), names
+
+
+def _tally(codes: np.ndarray, n_codes: int, span: tuple[int, int]) -> Any:
+    counts = np.zeros(n_codes + 1, np.int32)
+    _count(codes[span[0] : span[1]], counts)
+    return counts[1:]
+
+
+@kernel
+def _count(codes: np.ndarray, counts: np.ndarray) -> None:
+    for i in range(len(codes)):
+        counts[np.uint32(codes[i] + 1)] += 1
+
+
+def paint(node_map: np.ndarray, values: np.ndarray, fill: Any) -> np.ndarray:
+    """Give each pixel the row of `values` of its node, and `fill` if it has none."""
+    table = np.concatenate([np.full((1, *values.shape[1:]), fill, values.dtype), values])
+    if table.ndim > 1 or table.itemsize != 4:
+        return np.roll(table, -1, axis=0).take(node_map, axis=0)
+    out = np.empty(node_map.size, np.int32)
+    nodes, words = node_map.reshape(-1), table.view(np.int32)
+    thread_map(lambda s: _look_up(nodes[slice(*s)], words, out[slice(*s)]), spans(len(out), _GRAIN))
+    return out.view(table.dtype).reshape(node_map.shape)
+
+
+@kernel
+def _look_up(nodes: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(nodes)):
+        out[i] = table[np.uint32(nodes[i] + 1)]

@@ -1,0 +1,125 @@
+"""A graph as a JSON header and plain arrays, and the checks on the way back."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rag_hier import _checks, stats
+from rag_hier.graph._edge_list import as_edges, as_sizes
+from rag_hier.graph._scan import MOST_GAP
+from rag_hier.stats._custom import SavedStatistic, Statistic
+from rag_hier.stats._summary import Summary
+
+
+def encode(graph: Any) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header and the arrays of a graph."""
+    header: dict[str, Any] = {"stats": {}}
+    arrays = {"edges": graph.edges, "area": graph.area, "length": graph.length}
+    if graph.node_labels.dtype == object:
+        header["node_names"] = [_plain(name) for name in graph.node_labels]
+    else:
+        arrays["node_labels"] = graph.node_labels
+    if graph.node_map is not None:
+        header |= {
+            "spacing": list(graph.spacing),
+            "connectivity": graph.connectivity,
+            "gap": graph.gap,
+        }
+        arrays["node_map"] = np.asarray(graph.node_map)
+    for name, summary in graph.stats.items():
+        own = isinstance(summary, Statistic | SavedStatistic)
+        kind = "Statistic" if own else type(summary).__name__
+        header["stats"][name] = {"kind": kind, "of": summary.of, "shape": list(summary.shape)}
+        arrays[f"stats/{name}/rows"] = summary.rows[:, : summary.size] if own else summary.rows
+        if summary.ragged:
+            arrays[f"stats/{name}/items"] = summary.items
+            arrays[f"stats/{name}/offsets"] = summary.offsets
+    return header, arrays
+
+
+def _plain(name: Any) -> Any:
+    """A node's name as JSON, in which a tuple is a list."""
+    if isinstance(name, tuple):
+        return [_plain(part) for part in name]
+    if isinstance(name, np.generic):
+        return name.item()
+    if not isinstance(name, str | int | float):
+        raise TypeError(f"cannot save the node name {name!r}: use text, numbers or tuples of them")
+    return name
+
+
+def _hashable(name: Any) -> Any:
+    return tuple(map(_hashable, name)) if isinstance(name, list) else name
+
+
+def decode(
+    header: dict[str, Any], arrays: dict[str, np.ndarray]
+) -> tuple[dict[str, Any], dict[str, Summary]]:
+    """The fields of a graph and its statistics, safe to hand to compiled code."""
+    if "node_names" in header:
+        names = np.fromiter(map(_hashable, header["node_names"]), object)
+    else:
+        names = arrays["node_labels"]
+    if names.ndim != 1 or not len(names):
+        raise ValueError("its node labels are not a list")
+    edges = as_edges(arrays["edges"], len(names))
+    area = as_sizes(arrays["area"], len(names), "area")
+    length = as_sizes(arrays["length"], len(edges), "length")
+    fields = {"node_labels": names, "edges": edges, "area": area, "length": length}
+    if "node_map" in arrays:
+        fields |= _image_fields(header, arrays["node_map"], area)
+    saved = dict(header["stats"])
+    return fields, {name: _statistic(f"stats/{name}/", saved[name], arrays) for name in saved}
+
+
+def _image_fields(header: dict[str, Any], node_map: np.ndarray, area: np.ndarray) -> dict[str, Any]:
+    _checks.check_grid(node_map.shape, "node_map")
+    spacing = _checks.as_spacing(header["spacing"], node_map.ndim)
+    if node_map.dtype != np.int32 or node_map.min() < -1 or node_map.max() >= len(area):
+        raise ValueError("its map of pixels names nodes that do not exist")
+    counts = np.bincount(node_map.reshape(-1) + 1, minlength=len(area) + 1)[1:]
+    if not np.allclose(counts * math.prod(spacing), area, rtol=1e-6, atol=0):
+        raise ValueError("its areas disagree with its map of pixels")
+    return {
+        "node_map": np.ascontiguousarray(node_map),
+        "spacing": spacing,
+        "connectivity": _checks.check_count(
+            header["connectivity"], "connectivity", 1, node_map.ndim
+        ),
+        "gap": _checks.check_count(header["gap"], "gap", 0, MOST_GAP),
+    }
+
+
+def _statistic(prefix: str, entry: dict[str, Any], arrays: dict[str, np.ndarray]) -> Summary:
+    _checks.check_choice(entry["kind"], "a statistic's kind", stats.__all__)
+    kind = SavedStatistic if entry["kind"] == "Statistic" else getattr(stats, entry["kind"])
+    blank = kind.__new__(kind)
+    _checks.check_choice(
+        entry["of"], "of", ("region", "boundary") if kind is SavedStatistic else [blank.of]
+    )
+    blank.of, blank.shape = (
+        entry["of"],
+        tuple(_checks.check_count(n, "shape") for n in entry["shape"]),
+    )
+    rows = arrays[prefix + "rows"]
+    if len(blank.shape) > 3 or rows.shape[1:] != (blank.width,) or not np.isfinite(rows).all():
+        raise ValueError(f"{prefix}rows does not fit its statistic")
+    ragged = (
+        _ragged(arrays[prefix + "items"], arrays[prefix + "offsets"], len(rows))
+        if blank.ragged
+        else ()
+    )
+    summary = blank.filled(blank.shape, rows, *ragged)
+    summary.check()
+    return summary
+
+
+def _ragged(items: np.ndarray, offsets: np.ndarray, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    offsets = _checks.as_integers(offsets, "offsets").astype(np.int64)
+    spans_items = (
+        offsets.shape == (n_rows + 1,) and offsets[0] == 0 and (offsets[-1],) == items.shape
+    )
+    if not (spans_items and (offsets[:-1] <= offsets[1:]).all() and np.isfinite(items).all()):
+        raise ValueError("a statistic's offsets do not fit its items")
+    return items.astype(float), offsets

@@ -1,0 +1,28 @@
+"""Summaries of regions and boundaries that can be merged without seeing pixels again.
+
+Give them to `RegionGraph` by name, as in ``stats={"tone": Mean(image)}``, and criteria read them
+by that name. Each takes an image, or ready values through ``from_values``.
+"""
+
+from rag_hier.stats._boundary import BoundaryHistogram, BoundaryMax, BoundaryMean, BoundaryMin
+from rag_hier.stats._custom import Statistic
+from rag_hier.stats._histograms import Histogram, Marginals
+from rag_hier.stats._moments import Covariance, Max, Mean, Min, Sum
+from rag_hier.stats._position import BoundingBox, Centroid
+
+__all__ = [
+    "BoundaryHistogram",
+    "BoundaryMax",
+    "BoundaryMean",
+    "BoundaryMin",
+    "BoundingBox",
+    "Centroid",
+    "Covariance",
+    "Histogram",
+    "Marginals",
+    "Max",
+    "Mean",
+    "Min",
+    "Statistic",
+    "Sum",
+]

@@ -12,6 +12,7 @@ from rag_hier.features._granulometry import granulometry
 from rag_hier.features._leveling import leveling
 from rag_hier.features._oriented import derivatives, gabor, orientation
 from rag_hier.features._smooth import smooth
+from rag_hier.features._tones import tones
 
 __all__ = [
     "PCA",
@@ -28,4 +29,5 @@ __all__ = [
     "lsh_gradient",
     "orientation",
     "smooth",
+    "tones",
 ]

@@ -2,6 +2,7 @@
 
 from rag_hier.partition._basins import basins
 from rag_hier.partition._flood import flood, from_classes
+from rag_hier.partition._refine import refine
 from rag_hier.partition._superpixels import superpixels
 
-__all__ = ["basins", "flood", "from_classes", "superpixels"]
+__all__ = ["basins", "flood", "from_classes", "refine", "superpixels"]

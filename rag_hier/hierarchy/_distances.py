@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import check_memory
-from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy._validate import as_pairs, as_row
 
 if TYPE_CHECKING:
@@ -62,14 +61,20 @@ def cophenetic_correlation(
     return float(np.corrcoef(both / np.abs(both).max(axis=1, keepdims=True))[0, 1])
 
 
-def saliency_image(tree: Dendrogram, scale: str, subpixel: bool) -> np.ndarray:
-    """See `Dendrogram.saliency_image`."""
+def saliency_image(
+    tree: Dendrogram, scale: str, subpixel: bool, plane: tuple[Any, ...] = ()
+) -> np.ndarray:
+    """See `Dendrogram.saliency_image`. A `plane`, such as ``np.s_[:, 5]``, keeps to one slice."""
     graph = tree._require_graph("a saliency image")
     if graph.node_map is None:
         raise ValueError("the graph has no image; tree.saliency() gives one value per edge")
-    shape = [2 * size - 1 for size in graph.shape] if subpixel else graph.shape
+    node_map = graph.node_map[plane]
+    shape = [2 * size - 1 for size in node_map.shape] if subpixel else node_map.shape
     check_memory(24 * np.prod(shape, dtype=float), "the saliency image", "use tree.saliency()")
-    node_map, levels = _bridge_gaps(graph), tree._step_levels(scale)
+    node_map, levels = np.asarray(node_map), tree._step_levels(scale)
+    if graph.gap:
+        steps = np.divide(graph.spacing, min(graph.spacing))
+        node_map = _grown(node_map, graph.gap, np.delete(steps, len(plane) - 1) if plane else steps)
     image = np.full(shape, levels.min(initial=0))
     for axis in range(node_map.ndim):
         nodes, target = np.moveaxis(node_map, axis, 0), np.moveaxis(image, axis, 0)
@@ -84,14 +89,11 @@ def saliency_image(tree: Dendrogram, scale: str, subpixel: bool) -> np.ndarray:
     return _close_corners(image) if subpixel else image
 
 
-def _bridge_gaps(graph: RegionGraph) -> np.ndarray:
+def _grown(node_map: np.ndarray, gap: int, steps: np.ndarray) -> np.ndarray:
     """The map of nodes, grown over the lines of background that the graph's edges cross."""
-    node_map = np.asarray(graph.node_map)
-    if not graph.gap:
-        return node_map
     from skimage.segmentation import expand_labels
 
-    return expand_labels(node_map + 1, graph.gap, np.divide(graph.spacing, min(graph.spacing))) - 1
+    return expand_labels(node_map + 1, gap, steps) - 1
 
 
 def _close_corners(grid: np.ndarray) -> np.ndarray:

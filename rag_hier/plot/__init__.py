@@ -9,6 +9,7 @@ from rag_hier.plot._explorer import Explorer, explorer
 from rag_hier.plot._graph import graph
 from rag_hier.plot._layout import layout
 from rag_hier.plot._maps import density, saliency
+from rag_hier.plot._markers import markers
 from rag_hier.plot._regions import contours, cuts, regions, slices
 from rag_hier.plot._tree import dendrogram, overview
 
@@ -22,6 +23,7 @@ __all__ = [
     "graph",
     "histogram",
     "layout",
+    "markers",
     "overview",
     "regions",
     "saliency",

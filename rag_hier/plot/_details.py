@@ -47,7 +47,7 @@ def histogram(
         ax.set(xlabel="descriptor", ylabel="bin")
         ax.yaxis.set_major_locator(MaxNLocator(integer=True))
         ax.set_title(f"{stat} of region {names[0]}", parse_math=False)
-    ax.xaxis.set_major_locator(MaxNLocator(16, integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     return ax
 
 

@@ -105,7 +105,7 @@ def explorer(
         "palette": NAMES,
         "colors": nested_colors(pairs, binary.attribute("area"), graph.edges).tolist(),
         "scales": _scales(top),
-        "statistics": _statistics(binary, graph),
+        "statistics": _statistics(binary, graph, pixels),
         "aspect": view.aspect * view.height / view.width,
         "planes": _planes(graph, [view] if plane else _stack(view), pixels),
     }
@@ -131,7 +131,7 @@ def _scales(top: Dendrogram) -> list[dict[str, Any]]:
     ]
 
 
-def _statistics(tree: Dendrogram, graph: RegionGraph) -> list[dict[str, Any]]:
+def _statistics(tree: Dendrogram, graph: RegionGraph, pixels: Any) -> list[dict[str, Any]]:
     """The attributes of every node that are short enough to read."""
     short = [name for name, s in graph.stats.items() if s.of == "region" and 0 < s.size <= _MAX_ROW]
     columns = {}
@@ -141,11 +141,24 @@ def _statistics(tree: Dendrogram, graph: RegionGraph) -> list[dict[str, Any]]:
             columns[name] = values
         else:
             columns |= {f"{name}.{field}": part for field, part in vars(values).items()}
+    if isinstance(pixels, np.ndarray) and pixels.shape[-1] <= 4:
+        columns |= _image_mean(tree, np.asarray(graph.node_map), pixels)
     with np.errstate(over="ignore"):
         return [
             {"name": name, "values": _encoded(values.astype("<f4").tobytes())}
             for name, values in columns.items()
         ]
+
+
+def _image_mean(tree: Dendrogram, nodes: np.ndarray, pixels: np.ndarray) -> dict[str, np.ndarray]:
+    """The mean of the image in every node, unless some region holds NaN or infinity."""
+    bins = nodes.ravel() + 1
+    weights = [*(band.ravel().astype(float) for band in np.moveaxis(pixels, -1, 0)), None]
+    sums = np.column_stack([np.bincount(bins, w, tree.n_leaves + 1)[1:] for w in weights])
+    if not np.isfinite(sums).all():
+        return {}
+    totals = tree.attribute(sums)
+    return {"mean of the image": totals[:, :-1] / totals[:, -1:]}
 
 
 def _stack(view: View) -> list[View]:

@@ -7,9 +7,7 @@ from rag_hier.graph import RegionGraph
 from rag_hier.plot._view import Plane, View
 
 _MAX_RELAXED = 100
-_MAX_UNTANGLED = 20
 _N_PIVOTS = 16
-_N_STARTS = 12
 
 
 def layout(graph: RegionGraph, *, plane: Plane | None = None) -> np.ndarray:
@@ -39,7 +37,7 @@ def _by_hops(graph: RegionGraph) -> np.ndarray:
         return _side_by_side(links)
     hops = csgraph.dijkstra(links, directed=False, unweighted=True)
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
-    points = _relaxed(hops, graph.edges)
+    points = _relaxed(hops)
     return points if hops.max() <= 1 else _principal_plane(points)
 
 
@@ -74,30 +72,9 @@ def _principal_plane(points: np.ndarray) -> np.ndarray:
     return flat / np.abs(flat).max()
 
 
-def _relaxed(hops: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Kamada and Kawai's springs, from a circle; a few other starts may untangle a sparse graph."""
+def _relaxed(hops: np.ndarray) -> np.ndarray:
+    """Kamada and Kawai's springs, let go from a circle."""
     import networkx as nx
 
-    n = len(hops)
     lengths = {u: dict(enumerate(row)) for u, row in enumerate(hops.tolist())}
-
-    def relax(start: dict[int, np.ndarray] | None) -> np.ndarray:
-        return np.array(list(nx.kamada_kawai_layout(nx.empty_graph(n), lengths, start).values()))
-
-    best = relax(None)
-    if n <= _MAX_UNTANGLED and len(edges) <= 3 * n - 6:
-        for start in np.random.default_rng(0).random((_N_STARTS, n, 2)):
-            if _crossings(best[edges]):
-                other = relax(dict(enumerate(start)))
-                best = min(best, other, key=lambda points: _crossings(points[edges]))
-    return best
-
-
-def _crossings(lines: np.ndarray) -> int:
-    """How many pairs of (k, 2, 2) segments cross."""
-    start, end = (lines @ [1, 1j]).T
-    sides = [
-        ((ends - start[:, None]) * (end - start).conj()[:, None]).imag for ends in (start, end)
-    ]
-    straddles = sides[0] * sides[1] < -1e-12
-    return int(np.count_nonzero(straddles & straddles.T)) // 2
+    return np.array(list(nx.kamada_kawai_layout(nx.empty_graph(len(hops)), lengths).values()))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from rag_hier._checks import check_positive
 from rag_hier.hierarchy import Dendrogram
+from rag_hier.hierarchy._distances import saliency_image
 from rag_hier.plot._tree import choose_scale, scale_name
 from rag_hier.plot._view import DARK, Plane, View, add_colorbar, as_array
 
@@ -29,7 +30,7 @@ def saliency(
     The other arguments are as in `regions`.
     """
     view, scale = View.of(tree.graph, plane), choose_scale(tree, scale)
-    values = view.take(tree.saliency_image(scale))
+    values = saliency_image(tree, scale, subpixel=False, plane=view.index)
     ax = view.frame(ax, image, channel_axis, DARK)
     add_colorbar(ax, _shade(ax, view, values, gamma, image is not None), scale_name(tree, scale))
     return ax

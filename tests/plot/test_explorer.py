@@ -114,6 +114,7 @@ def test_clicks_select_split_and_merge(page, tiles):
     shown = page.statistics()
     assert int(shown["area"]) == (labels == label).sum()
     assert float(shown["tone"]) == pytest.approx(image[labels == label].mean(), rel=1e-3)
+    assert shown["mean of the image"] == shown["tone"]
     page.click("regions", x, y)
     page.browser.execute_script(
         "arguments[0].dispatchEvent(new Event('pointerleave'))", page["regions"]

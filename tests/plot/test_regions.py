@@ -1,6 +1,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from skimage.segmentation import find_boundaries
 
 from rag_hier import Dendrogram, RegionGraph, plot
 
@@ -98,8 +99,10 @@ def test_channels_first():
 def test_saliency_and_density_show_their_values(tiles):
     tree, volume = tiles((2, 3, 3))
     values = tree.saliency_image()
-    ax = plot.saliency(tree, volume, plane=(1, 2))
-    np.testing.assert_array_equal(ax.images[-1].get_array(), values[:, 2])
+    ax = plot.saliency(tree, volume, plane=(1, 3))
+    for level in tree.heights:
+        contours = find_boundaries(tree.cut(level=level)[:, 3])
+        np.testing.assert_array_equal(ax.images[-1].get_array() > level, contours)
     ax.figure.canvas.draw()
     np.testing.assert_array_equal(plot.density(values).images[0].get_array(), values[4])
     assert plot.density(np.full((2, 2), np.nan)).images[0].get_array().mask.all()
@@ -122,3 +125,15 @@ def test_saliency_and_density_show_their_values(tiles):
 def test_bad_input(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
+
+
+def test_markers_are_dots_and_strokes_in_the_colours_of_their_regions():
+    germs = np.zeros((4, 5), np.uint8)
+    germs[0], germs[2, 3] = 2, 1
+    ax = plot.markers(germs, np.ones((4, 5)))
+    strokes, tints = ax.images[-1].get_array(), plot.regions(germs).images[-1].get_array() / 255
+    np.testing.assert_array_equal(strokes[..., 3] > 0, germs == 2)
+    np.testing.assert_allclose(strokes[0, :, :3], tints[0, :, :3])
+    assert ax.collections[0].get_offsets().tolist() == [[3, 2]]
+    np.testing.assert_allclose(ax.collections[0].get_facecolors(), [tints[2, 3]])
+    assert not len(plot.markers(0 * germs).collections[0].get_offsets())

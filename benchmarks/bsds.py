@@ -20,7 +20,7 @@ def photographs(
 
 
 def covered(tree: rh.Dendrogram, truths: Sequence[np.ndarray], **cuts) -> np.ndarray:
-    """Two rows, with a column for each of ``n_regions=`` or ``levels=``: pixels covered, and all."""
+    """The pixels covered, and all pixels: a column for each of ``n_regions=`` or ``levels=``."""
     scores = rh.metrics.TreeScores(tree, truths, **cuts)
     return np.stack([scores.covering, np.ones_like(scores.covering)]) * scores.n_pixels
 

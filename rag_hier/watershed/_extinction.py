@@ -1,17 +1,19 @@
 """The hierarchies of the plain watershed: by extinction values, and the waterfall."""
 
 import math
+import operator
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import check_choice
-from rag_hier._jit import inline, kernel
-from rag_hier.graph._kruskal import find, singletons
+from rag_hier._jit import inline, kernel, thread_map
+from rag_hier.graph._kruskal import find, singletons, unite
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.partition._order import ascending
 from rag_hier.partition._terrain import as_relief
-from rag_hier.watershed._landscape import Landscape, landscape
+from rag_hier.watershed._landscape import landscape
 
 _MEASURES = ("volume", "area", "dynamics")
 _VOLUME, _AREA, _DEPTH, _SURFACE = range(4)
@@ -57,11 +59,15 @@ def extinction_tree(
     """
     check_choice(by, "by", _MEASURES)
     heights, inside = as_relief(relief, mask)
-    land = landscape(heights, inside, spacing)
-    sizes = _lakes(land, heights)[:, _MEASURES.index(by)]
-    scores = np.minimum(*sizes[land.forest.children].T)
+    jobs = partial(landscape, heights, inside, spacing), partial(_by_height, heights)
+    land, (order, levels) = thread_map(operator.call, jobs)
+    graph, passes = land.graph, land.forest.edges
+    scores, lakes = np.empty(len(passes)), np.zeros((graph.n_nodes, 4))
+    pixels = graph.node_map.take(order), levels
+    meetings = graph.edges.take(passes, axis=0), graph["saddle"].take(passes)
+    _fill(pixels, meetings, singletons(graph.n_nodes), lakes, _MEASURES.index(by), scores)
     with np.errstate(over="ignore"):
-        scores *= 1 if by == "dynamics" else math.prod(land.graph.spacing)
+        scores *= 1 if by == "dynamics" else math.prod(graph.spacing)
     if not np.isfinite(scores).all():
         raise ValueError(f"the {by} of a lake overflows: scale the relief down")
     return land.tree(scores)
@@ -87,41 +93,38 @@ def waterfall(
     return land.tree(rounds)
 
 
-def _lakes(land: Landscape, relief: np.ndarray) -> np.ndarray:
-    """For each node of the flood's forest, its lake as it is when it meets another."""
-    order, n_nodes = ascending(relief.ravel()), len(land.forest.parents)
-    pixels = land.graph.node_map.take(order), relief.take(order)
-    lakes, levels = np.zeros((n_nodes, 4)), land.graph["saddle"][land.forest.edges]
-    _fill(*pixels, land.forest.children, levels, singletons(n_nodes), lakes)
-    return lakes
+def _by_height(relief: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = ascending(relief.ravel())
+    return order, relief.take(order)
 
 
 @kernel
 def _fill(
-    basin: np.ndarray,
-    height: np.ndarray,
-    children: np.ndarray,
-    levels: np.ndarray,
+    pixels: tuple[np.ndarray, np.ndarray],
+    meetings: tuple[np.ndarray, np.ndarray],
     sets: np.ndarray,
     lakes: np.ndarray,
+    measure: int,
+    scores: np.ndarray,
 ) -> None:
-    """Go through the merges, and before each, drown the sorted pixels up to its level."""
-    pixel, n_leaves = 0, len(lakes) - len(children)
-    for merge in range(len(children)):
+    """Score each meeting of two lakes, after drowning the sorted pixels up to its level."""
+    (basin, height), (ends, levels) = pixels, meetings
+    pixel = 0
+    for merge in range(len(ends)):
         while pixel < len(height) and height[pixel] <= levels[merge]:
             if basin[pixel] >= 0:
-                lake = lakes[find(sets, basin[pixel])]
+                lake = lakes[np.uint32(find(sets, basin[pixel]))]
                 _raise(lake, height[pixel])
                 lake[_AREA] += 1
             pixel += 1
-        both = lakes[n_leaves + merge]
-        for side in range(2):
-            lake = lakes[children[merge, side]]
-            _raise(lake, levels[merge])
-            both[_VOLUME] += lake[_VOLUME]
-            both[_AREA] += lake[_AREA]
-            both[_DEPTH], both[_SURFACE] = max(both[_DEPTH], lake[_DEPTH]), levels[merge]
-            sets[children[merge, side]] = n_leaves + merge
+        a, b = find(sets, ends[merge, 0]), find(sets, ends[merge, 1])
+        _raise(lakes[a], levels[merge])
+        _raise(lakes[b], levels[merge])
+        scores[merge] = min(lakes[a, measure], lakes[b, measure])
+        both = lakes[unite(sets, a, b)]
+        both[_VOLUME] = lakes[a, _VOLUME] + lakes[b, _VOLUME]
+        both[_AREA] = lakes[a, _AREA] + lakes[b, _AREA]
+        both[_DEPTH] = max(lakes[a, _DEPTH], lakes[b, _DEPTH])
 
 
 @inline

@@ -29,7 +29,8 @@ class Landscape(NamedTuple):
 
     def tree(self, scores: np.ndarray, kind: str = "cost") -> Dendrogram:
         """The hierarchy that opens the passes of the flood in the order of these scores."""
-        again = spanning_forest(self.graph.n_nodes, self.graph.edges[self.forest.edges], scores)
+        passes = self.graph.edges.take(self.forest.edges, axis=0)
+        again = spanning_forest(self.graph.n_nodes, passes, scores)
         return Dendrogram(again.parents, scores[again.edges], graph=self.graph, kind=kind)
 
     def draw(self, edge_values: np.ndarray) -> np.ndarray:

@@ -71,7 +71,7 @@ def random_contours(
 
 def _lay_out(edges: np.ndarray, forest: Forest) -> _Layout:
     steps = Steps(forest.parents, len(forest.parents) - len(forest.edges))
-    places = steps.start[edges]
+    places = steps.start.take(edges)
     return _Layout(forest.children, places[forest.edges], steps.start, steps.size, places)
 
 

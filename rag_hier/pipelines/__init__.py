@@ -1,5 +1,6 @@
 """From an image to its regions in one call."""
 
 from rag_hier.pipelines._result import Segmentation
+from rag_hier.pipelines._supervised import Segmenter
 
-__all__ = ["Segmentation"]
+__all__ = ["Segmentation", "Segmenter"]

@@ -119,6 +119,12 @@ def merge_into(table: Table, a: int, b: int, out: int) -> None:
     merge_rows(table, a, b, out, EVERY_BLOCK)
 
 
+@kernel
+def absorb_row(table: Table, keep: int, gone: int) -> None:
+    """`absorb` for callers in Python."""
+    absorb(table, keep, gone)
+
+
 @inline
 def absorb(table: Table, keep: int, gone: int) -> None:
     """Merge row `gone` into row `keep`. Either may be empty."""

@@ -1,0 +1,134 @@
+"""The merge loop as a textbook would give it. Tests hold the compiled engine equal to this."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import networkx as nx
+from sortedcontainers import SortedList
+
+from rag_hier.criteria._criterion import Criterion
+from rag_hier.merging._rules import Rules
+from rag_hier.teaching._bookkeeper import Bookkeeper
+
+Group = tuple[int, ...]
+
+
+class Entry(NamedTuple):
+    """A candidate, as the queue orders it: small regions first, then by rank, then by nodes."""
+
+    waits: bool
+    rank: float
+    nodes: Group
+
+
+class Loop:
+    """Regions in a networkx graph, and their candidates in a sorted list.
+
+    Attributes
+    ----------
+    regions : networkx.Graph
+        The nodes are tree nodes. Each has a ``row`` of statistics and its set of ``leaves``; each
+        edge has a ``row`` too.
+    queue : SortedList of Entry
+    merges : list of Entry
+    """
+
+    def __init__(self, rules: Rules, criterion: Criterion) -> None:
+        self.rules, self.regions = rules, nx.Graph()
+        self.regions.add_nodes_from(
+            (i, {"row": i, "leaves": {i}}) for i in range(rules.graph.n_nodes)
+        )
+        self.regions.add_edges_from(
+            (u, v, {"row": e}) for e, (u, v) in enumerate(rules.pairs.tolist())
+        )
+        self.books = Bookkeeper(rules.scorer(criterion), self.regions)
+        self.merges: list[Entry] = []
+        self._fill_queue()
+
+    def best(self) -> Entry | None:
+        """The candidate that goes next, if any."""
+        if not self.queue or len(self.regions) <= self.rules.n_regions:
+            return None
+        return self._with_third(self.queue[0]) if self.rules.mixed else self.queue[0]
+
+    def fuse(self, entry: Entry) -> None:
+        """Replace some regions by their union, and their candidates by its."""
+        was_everywhere, new = self._everywhere, self.rules.graph.n_nodes + len(self.merges)
+        self.merges.append(entry)
+        self._contract(entry.nodes, new)
+        for stale in [other for other in self.queue if set(other.nodes) & set(entry.nodes)]:
+            self.queue.remove(stale)
+        self.queue.update(self._entries(self._groups_of(new)))
+        if not self.queue or self._everywhere != was_everywhere:
+            self._fill_queue()
+
+    def entry(self, group: Iterable[int]) -> Entry:
+        """Score some regions."""
+        nodes = tuple(sorted(group))
+        small = min(map(self.books.area, nodes)) < self.rules.min_area
+        return Entry(not small, self.books.rank(nodes), nodes)
+
+    def allows(self, group: Iterable[int]) -> bool:
+        """Whether neither seeds nor bans keep these regions apart."""
+        leaves = set().union(*(self.regions.nodes[node]["leaves"] for node in group))
+        seeds = set() if self.rules.seeds is None else {self.rules.seeds[i] for i in leaves} - {0}
+        return len(seeds) < 2 and not any(map(leaves.issuperset, self.rules.cannot_link.tolist()))
+
+    @property
+    def _everywhere(self) -> bool:
+        return len(self.regions) <= self.rules.all_pairs_at
+
+    def _around(self, group: Iterable[int]) -> set[int]:
+        """The regions that could join a group."""
+        near = (
+            self.regions
+            if self._everywhere
+            else itertools.chain(*map(self.regions.neighbors, group))
+        )
+        return set(near) - set(group)
+
+    def _groups_of(self, node: int) -> set[frozenset[int]]:
+        """The groups that hold a region, grown a neighbour at a time while any is left."""
+        groups = {frozenset([node])}
+        for _ in range(self._arity - 1):
+            groups = {
+                group | {other} for group in groups for other in self._around(group)
+            } or groups
+        return groups
+
+    def _entries(self, groups: Iterable[frozenset[int]]) -> Iterator[Entry]:
+        return (self.entry(group) for group in groups if len(group) > 1 and self.allows(group))
+
+    def _fill_queue(self) -> None:
+        """Queue every candidate, of the largest size at which the constraints leave any."""
+        for arity in range(self.rules.arity, 1, -1):
+            self._arity = arity
+            self.queue = SortedList(self._entries(set().union(*map(self._groups_of, self.regions))))
+            if self.queue:
+                return
+
+    def _with_third(self, pair: Entry) -> Entry:
+        """The mixed rule: the best triple around a pair, if it beats every pair that leaves it."""
+        thirds = (frozenset([*pair.nodes, other]) for other in self._around(pair.nodes))
+        triple = min(self._entries(thirds), key=lambda entry: entry[1:], default=pair)
+        exits = (
+            frozenset([member, other])
+            for member in triple.nodes
+            for other in self._around([member]) - set(triple.nodes)
+        )
+        stands_apart = all(triple.rank < other.rank for other in self._entries(exits))
+        return triple if stands_apart else pair
+
+    def _contract(self, members: Group, new: int) -> None:
+        regions = self.regions
+        leaves = set().union(*(regions.nodes[member]["leaves"] for member in members))
+        regions.add_node(new, row=self.books.merge_regions(members), leaves=leaves)
+        for member in members:
+            for other in set(regions[member]) - {new, *members}:
+                row = regions.edges[member, other]["row"]
+                if regions.has_edge(new, other):
+                    self.books.merge_edges(regions.edges[new, other]["row"], row)
+                else:
+                    regions.add_edge(new, other, row=row)
+        regions.remove_nodes_from(members)

@@ -229,9 +229,8 @@ class RegionGraph:
     def _samples(self, of: str, faces: Faces | None) -> Pixels | Faces:
         if of == "region":
             counts = np.rint(self.area / np.prod(self.spacing))
-            return Pixels(
-                self.node_map, self.spacing, self.node_map.reshape(-1), counts, np.empty(0)
-            )
+            owners, origin = self.node_map.reshape(-1), (0,) * len(self.spacing)
+            return Pixels(self.node_map, self.spacing, owners, counts, np.empty(0), origin)
         if faces is None:
             faces = scan_faces(
                 self.node_map, self.n_nodes, self.spacing, self.connectivity, self.gap

@@ -90,7 +90,12 @@ class Samples:
 
 @dataclass(frozen=True)
 class Pixels(Samples):
-    """The pixels of each region. `totals` counts them."""
+    """The pixels of each region. `totals` counts them.
+
+    If `node_map` is one block of a larger image, `origin` is the index there of its first pixel.
+    """
+
+    origin: tuple[int, ...]
 
     @property
     def cell(self) -> float:
@@ -98,9 +103,10 @@ class Pixels(Samples):
         return math.prod(self.spacing)
 
     def positions(self) -> Iterator[np.ndarray]:
-        """Axis by axis, the (n_samples, 1) index of each pixel."""
-        for index in np.indices(self.node_map.shape, float, sparse=True):
-            yield np.broadcast_to(index, self.node_map.shape).reshape(-1, 1)
+        """Axis by axis, the (n_samples, 1) index of each pixel in the whole image."""
+        shape = self.node_map.shape
+        for index, start in zip(np.indices(shape, float, sparse=True), self.origin, strict=True):
+            yield np.broadcast_to(index + start, shape).reshape(-1, 1)
 
 
 @dataclass(frozen=True)

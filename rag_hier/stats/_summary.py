@@ -35,6 +35,9 @@ class Summary:
         `Part` tuples, which fills ``out.row`` and returns how many of ``out.items`` it wrote.
     key : hashable, optional
         For a statistic of the regions' geometry alone: equal keys are collected once per graph.
+    by_blocks : bool
+        False if the rows of a region's parts, each seen with no surroundings, do not merge into
+        the row of the whole. Such a statistic is refused on Dask arrays.
     shape : tuple of int
         The shape of the value, or the numbers from which `fields` derives several.
     rows : (n, width) array, or None until collected
@@ -46,6 +49,7 @@ class Summary:
     of = "region"
     merge: Any = SUM
     ragged: ClassVar[bool] = False
+    by_blocks = True
     key: Any = None
     pixels: Any = None
     shape: Shape = ()

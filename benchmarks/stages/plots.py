@@ -27,7 +27,7 @@ def races(data):
         "regions": lambda: rh.plot.regions(labels, grey),
         "contours": lambda: rh.plot.contours(labels, grey),
         "graph": lambda: rh.plot.graph(graph, grey, values=cr.Ward("tone")),
-        "cuts": lambda: rh.plot.cuts(tree, [3, 30, 300, 3000, 30_000], grey),
+        "cuts": lambda: rh.plot.cuts(tree, [3, 30, 300, 3000, tree.n_leaves], grey),
         "saliency": lambda: rh.plot.saliency(tree, grey),
         "dendrogram": lambda: rh.plot.dendrogram(tree, 20),
         "whole dendrogram": lambda: rh.plot.dendrogram(tree, 20, max_leaves=tree.n_leaves),

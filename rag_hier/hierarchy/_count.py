@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import as_real, check_choice, check_count
-from rag_hier.hierarchy._validate import as_row
+from rag_hier._checks import as_real, check_choice, check_count, check_memory
+from rag_hier.hierarchy._cuts import label_leaves
 
 if TYPE_CHECKING:
     from rag_hier.hierarchy._dendrogram import Dendrogram
@@ -53,49 +53,55 @@ def count_from_gaps(tree: Dendrogram, *, max_count: int = 20, by: str = "ratio")
 
 
 def count_from_spectrum(
-    shares: ArrayLike | None = None,
+    tree: Dendrogram,
+    stat: str | None = None,
     *,
     similarity: ArrayLike | None = None,
-    area: ArrayLike | None = None,
     max_count: int = 20,
 ) -> int:
     """The number of textures, from the spectrum of a graph Laplacian (Jeulin 2016, Remark 2).
 
-    Regions are linked by the chance that they are alike, ``W = shares @ similarity @ shares.T``.
-    If they fall into k groups with no link between them, the normalised Laplacian of W has k
-    zero eigenvalues. The estimate is the number of eigenvalues below the widest gap. W is never
-    formed from `shares`, so the time is linear in the number of regions.
+    Regions are linked by the chance that they are alike, ``W = shares @ similarity @ shares.T``,
+    and weighted by area. If they fall into k groups with no link between them, the normalised
+    Laplacian of W has k zero eigenvalues. The estimate is the number of eigenvalues below the
+    widest gap. The regions are those of the cut into `max_count`, because finer ones each lie
+    within one class, and would count the classes instead.
 
     Parameters
     ----------
-    shares : (n_regions, n_classes) array, optional
-        The class histogram of each region, such as ``graph["classes"]``.
+    tree : Dendrogram
+    stat : str, optional
+        The name of a `rag_hier.stats.Histogram` of classes, which gives the shares.
     similarity : square symmetric array, optional
         How alike two classes are, from 0 up; by default a class resembles only itself.
-        Without `shares`, how alike two regions are, such as 1 − P.
-    area : (n_regions,) array, optional
-        A weight for each region, so that many specks do not count as a texture.
+        Without `stat`, how alike two leaves are, such as 1 − P.
     max_count : int
         The largest answer to consider.
 
     Examples
     --------
-    >>> count_from_spectrum([[0.9, 0.1, 0], [0.8, 0.2, 0], [0, 0.1, 0.9], [0, 0, 1]])
+    >>> from rag_hier import Dendrogram
+    >>> alike = [[1.0, 0.9, 0.1], [0.9, 1.0, 0.0], [0.1, 0.0, 1.0]]
+    >>> count_from_spectrum(Dendrogram([3, 3, 4, 4, 4], [0.1, 0.95]), similarity=alike)
     2
     """
-    check_count(max_count, "max_count")
-    if shares is None:
-        if similarity is None:
-            raise TypeError("pass the shares of the classes in each region, a similarity, or both")
-        shares = np.eye(len(_as_table(similarity, "similarity")))
-    table = _as_table(shares, "shares")
-    n_regions, n_classes = table.shape
-    links = _as_table(np.eye(n_classes) if similarity is None else similarity, "similarity")
-    if links.shape != (n_classes, n_classes) or not np.allclose(links, links.T):
-        raise ValueError(f"similarity must be a symmetric {n_classes} × {n_classes} matrix")
-    area = np.ones(n_regions) if area is None else as_row(area, "area", n_regions, "region")
-    spectrum = _laplacian_spectrum(table, links, _as_table(area[None], "area")[0])
-    return 1 + int(np.diff(spectrum)[:max_count].argmax())
+    if stat is None and similarity is None:
+        raise TypeError("pass the name of a histogram of classes, a similarity, or both")
+    n_regions = min(check_count(max_count, "max_count", len(tree.roots)), tree.n_leaves)
+    check_memory(24 * n_regions * tree.n_leaves, "this estimate", "lower max_count")
+    members = label_leaves(tree, n_regions=n_regions) == np.arange(1, n_regions + 1)[:, None]
+    mass = members * (1.0 if tree.graph is None else tree.graph.area / tree.graph.area.max())
+    if stat is not None:
+        mass = mass @ _as_table(tree._require_graph("stat=")[stat], repr(stat))
+    links = mass @ _as_similarity(similarity, mass.shape[1]) @ mass.T
+    return 1 + int(np.diff(_laplacian_spectrum(links)).argmax())
+
+
+def _as_similarity(similarity: ArrayLike | None, size: int) -> np.ndarray:
+    table = _as_table(np.eye(size) if similarity is None else similarity, "similarity")
+    if table.shape != (size, size) or not np.allclose(table, table.T):
+        raise ValueError(f"similarity must be a symmetric {size} × {size} matrix")
+    return table
 
 
 def _as_table(values: ArrayLike, name: str) -> np.ndarray:
@@ -108,9 +114,8 @@ def _as_table(values: ArrayLike, name: str) -> np.ndarray:
     return table / table.max()
 
 
-def _laplacian_spectrum(shares: np.ndarray, links: np.ndarray, area: np.ndarray) -> np.ndarray:
-    """The lowest eigenvalues: those that the classes span, and the 1 that all others equal."""
-    degree = shares @ (links @ (area @ shares))
-    weight = np.divide(area, degree, out=np.zeros_like(degree), where=degree > 0)
-    factor = np.asarray(np.linalg.qr(np.sqrt(weight)[:, None] * shares, mode="r"))
-    return np.sort(np.r_[1 - np.linalg.eigvalsh(factor @ links @ factor.T), 1.0]).clip(max=1)
+def _laplacian_spectrum(links: np.ndarray) -> np.ndarray:
+    """The sorted eigenvalues up to 1, and one more 1: that of any contrast within a region."""
+    scale = np.sqrt(links.sum(axis=1))
+    scale[scale == 0] = 1
+    return np.r_[1 - np.linalg.eigvalsh(links / scale / scale[:, None])[::-1], 1].clip(max=1)

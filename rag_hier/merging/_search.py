@@ -63,7 +63,7 @@ def search_groups(reference: Any, row: int, older: bool) -> None:
     search = follow(reference)
     state, levels, node = search.state[0], search.levels, node_of(search.forest, row)
     size = _group_size(reference, row)
-    begin(reference, row, *((0, node + 0) if older else (node + 0, 2**31)))
+    begin(reference, row, 0 if older else node, node if older else 2**31)
     state.owner = -1 if state.everywhere and older else row
     depth, levels[1].place = 1, 0
     _bound(reference, 1, size)

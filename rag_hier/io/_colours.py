@@ -59,9 +59,9 @@ def label_values(samples: Any, stored: Stored) -> tuple[Any, list[Any]]:
 
 
 def intersection(masks: list[Any]) -> Any:
-    """The pixels that are in every mask; None if that is all of them."""
+    """The pixels that are in every mask; None if that is all of them, which Dask is not asked."""
     mask = functools.reduce(np.logical_and, masks) if masks else None
-    return None if mask is None or mask.all() else mask
+    return None if mask is None or (not is_lazy(mask) and mask.all()) else mask
 
 
 def _data_masks(samples: Any, nodata: float | None) -> list[Any]:

@@ -32,8 +32,13 @@ def complaints(library: str) -> Iterator[list[logging.LogRecord]]:
     """Collect what a library logs during the block, which is then not printed."""
     records: list[logging.LogRecord] = []
     logger = logging.getLogger(library)
-    logger.addFilter(records.append)
+
+    def divert(record: logging.LogRecord) -> bool:
+        records.append(record)
+        return False
+
+    logger.addFilter(divert)
     try:
         yield records
     finally:
-        logger.removeFilter(records.append)
+        logger.removeFilter(divert)

@@ -22,6 +22,7 @@ class Image:
         The unit of `spacing`.
     mask : array of bool, or None
         False on pixels that are transparent, no-data or not finite; None if there are none.
+        A lazy image has a lazy mask whenever its file could hold such pixels.
     metadata : dict
         ``"format"``; ``"axes"``, the letters of the axes of `array`; ``"assumed"``, a list of
         what the file left open and how it was settled; and ``"geotiff"``, the georeferencing

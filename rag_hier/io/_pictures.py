@@ -96,15 +96,15 @@ def _as_direct(stored: Stored, file: Any, path: Path) -> None:
     is_colour = file.mode in ("RGB", "RGBA", "CMYK")
     stored.colours = "rgb" if is_colour else ""
     stored.alpha = "sure" if file.has_transparency_data else ""
-    layout = file.tile[0].args if file.tile else ""
+    layout: Any = file.tile[0].args if file.tile else ""
     if stored.format == "PNG" and (layout.endswith(";16B") or "transparency" in file.info):
         stored.dtype = np.dtype(np.uint16 if layout.endswith(";16B") else np.uint8)
         stored.load = functools.partial(_load_png, path)
         is_colour = layout.startswith("RGB")
     elif stored.format == "PPM" and is_colour and file.tile[0].codec_name == "ppm":
         stored.dtype = np.dtype(">u2" if layout[-1] > 255 else "u1")
-        raster = stored.dtype, "r", file.tile[0].offset, (*stored.shape, 3)
-        stored.load = lambda: np.memmap(path, *raster)
+        offset, shape = file.tile[0].offset, (*stored.shape, 3)
+        stored.load = lambda: np.memmap(path, stored.dtype, "r", offset, shape)
     if (depth := (3 if is_colour else 1) + bool(stored.alpha)) > 1:
         stored.shape, stored.axes = (*stored.shape, depth), "YXC"
 
@@ -117,7 +117,7 @@ def _load(path: Path) -> np.ndarray:
 
 def _load_frames(path: Path) -> np.ndarray:
     with _opened(path) as file:
-        return np.stack([frame.convert("RGBA") for frame in ImageSequence.Iterator(file)])
+        return np.stack([np.array(one.convert("RGBA")) for one in ImageSequence.Iterator(file)])
 
 
 def _load_png(path: Path) -> np.ndarray:

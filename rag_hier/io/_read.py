@@ -125,7 +125,7 @@ class ImageFile:
         with decoding(self.path, _EXPECTED):
             values, mask = self._values(self._samples(by_blocks))
             if not by_blocks:
-                values = np.require(values, None, "CWE")
+                values = np.array(values, order="C")  # a copy: a mapped file may change
             if lazy and not by_blocks:
                 values, mask = (a if a is None else _as_blocks(a) for a in (values, mask))
             return self._image(values, mask)

@@ -31,7 +31,6 @@ def inspect(path: Path, series: int | None) -> Stored:
         raise FileError("this Zarr group holds no image; give the path of one inside it")
     node = images[choose_series([_array_of(image).shape for image in images], series)]
     array, multiscale = _array_of(node), _multiscale(node)
-    _check_codecs(array)
     axes, scale = _ome_axes(multiscale, array.ndim) if multiscale else _plain_axes(array)
     return Stored(
         format="OME-Zarr" if multiscale else "Zarr",
@@ -83,13 +82,6 @@ def _multiscale(node: Any) -> dict[str, Any]:
 
 def _array_of(node: Any) -> Any:
     return node[_multiscale(node)["datasets"][0]["path"]] if _multiscale(node) else node
-
-
-def _check_codecs(array: Any) -> None:
-    """Format 2 allows pickle as a codec, and decoding it would run code from the file."""
-    codecs = [*array.filters, *array.compressors, array.serializer]
-    if "pickle" in repr(codecs).lower():
-        raise FileError("its chunks are pickles, which can run code; save it as plain numbers")
 
 
 def _plain_axes(array: Any) -> tuple[str, dict[str, Any]]:

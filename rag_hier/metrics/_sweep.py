@@ -30,7 +30,7 @@ class _Table(NamedTuple):
     area: np.ndarray  # (rows)
     after: np.ndarray  # (cells) next cell of the row, or -1
     column: np.ndarray  # (cells)
-    count: np.ndarray  # (cells)
+    shared: np.ndarray  # (cells) pixels
     seat: np.ndarray  # (cells) position in the column's tournament
     true_area: np.ndarray  # (columns)
     base: np.ndarray  # (columns) where each tournament starts in `best`
@@ -50,7 +50,7 @@ def nats(counts: np.ndarray) -> float:
 def sweep(table: sparse.csr_array, joins: Joins) -> Sums:
     """The sums of a (leaves, true regions) table after each number of joins."""
     linked = _linked(table)
-    first = pairs(linked.count), pairs(linked.area), nats(linked.count), nats(linked.area), 0.0
+    first = pairs(linked.shared), pairs(linked.area), nats(linked.shared), nats(linked.area), 0.0
     changes = Sums(*(np.pad([value], (0, len(joins.node))) for value in first))
     _follow(linked, joins, changes)
     return Sums(*map(np.cumsum, changes))
@@ -90,10 +90,10 @@ def _add_rows(table: _Table, kept: int, dropped: int, changes: Sums, step: int) 
         if a < 0 or table.column[b] < table.column[a]:
             a, b = b, a
         elif table.column[a] == table.column[b]:
-            changes.cell_pairs[step] += table.count[a] * table.count[b]
-            changes.cell_nats[step] += _gain(table.count[a], table.count[b])
+            changes.cell_pairs[step] += table.shared[a] * table.shared[b]
+            changes.cell_nats[step] += _gain(table.shared[a], table.shared[b])
             changes.covered[step] += _enter(table, b, 0.0)
-            table.count[a] += table.count[b]
+            table.shared[a] += table.shared[b]
             b = table.after[b]
         if last < 0:
             table.head[kept] = a
@@ -113,8 +113,8 @@ def _rescore(table: _Table, row: int) -> float:
     """Enter the row's intersections over union, and return the change of the covered area."""
     change, cell = 0.0, table.head[row]
     while cell >= 0:
-        union = table.area[row] + table.true_area[table.column[cell]] - table.count[cell]
-        change += _enter(table, cell, table.count[cell] / union)
+        union = table.area[row] + table.true_area[table.column[cell]] - table.shared[cell]
+        change += _enter(table, cell, table.shared[cell] / union)
         cell = table.after[cell]
     return change
 

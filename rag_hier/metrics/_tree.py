@@ -76,8 +76,8 @@ class TreeScores:
         self._steps = _steps_of(heights, n_leaves, n_regions, levels)
         self._leaves = _leaf_image(tree, n_leaves)
         inside = self._leaves >= 0
-        if mask is not None:
-            inside &= as_mask(mask, inside.shape)
+        if (chosen := as_mask(mask, inside.shape)) is not None:
+            inside &= chosen
         self._truths = as_truths(truth, inside.shape, ignore, inside)
         self._tolerance = tolerance
         self.n_regions = n_leaves - self._steps

@@ -31,8 +31,8 @@ def as_truths(
             f"of shape {shape}"
         )
     valid = ~np.isin(stack, () if ignore is None else as_integers(ignore, "ignore"))
-    if mask is not None:
-        valid &= as_mask(mask, shape)
+    if (inside := as_mask(mask, shape)) is not None:
+        valid &= inside
     if not all(one.any() for one in valid):
         raise ValueError("no pixel is left to score: a truth is ignored or masked everywhere")
     return list(map(Truth, stack, valid))

@@ -114,7 +114,8 @@ def test_every_format_gives_the_saved_pixels(saved, name, lazy):
     assert (type(image.array) is np.ndarray) != lazy
     np.testing.assert_array_equal(np.asarray(image.array), expected, strict=True)
     assert image.channel_axis == (-1 if expected.ndim == 3 else None)
-    assert (image.spacing, image.unit, image.mask) == (None, None, None)
+    assert image.spacing is image.unit is None
+    assert image.mask is None or (lazy and image.mask.all())
 
 
 @pytest.mark.parametrize("lazy", [False, True])

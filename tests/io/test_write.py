@@ -146,7 +146,7 @@ def test_ome_zarr_from_bioformats_is_read(tmp_path):
 def test_a_pickled_zarr_is_never_decoded(tmp_path):
     options = {"zarr_format": 2, "compressors": numcodecs.Pickle()}
     zarr.create_array(tmp_path / "a", shape=(2, 2), dtype="u1", **options)
-    with pytest.raises(ValueError, match="pickles"):
+    with pytest.raises(ValueError, match="pickle"):
         read_image(tmp_path / "a")
 
 

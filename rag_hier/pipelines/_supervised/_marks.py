@@ -6,7 +6,6 @@ Marks and classes are images of indices from 1, with 0 for none.
 import numpy as np
 from numpy.typing import ArrayLike
 
-
 from rag_hier import stats as st
 from rag_hier._checks import as_integers
 from rag_hier.graph import RegionGraph

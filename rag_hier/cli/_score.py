@@ -1,0 +1,82 @@
+"""``rag-hier score``."""
+
+import json
+import zipfile
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import rag_hier as rh
+from rag_hier.cli._inputs import load_labels
+from rag_hier.cli._report import counted, say
+
+_LOWER_IS_BETTER = "variation_of_information"
+_PARTS = {"split": "variation_of_information", "merge": "variation_of_information"}
+_PARTS |= {"boundary_precision": "boundary_f_measure", "boundary_recall": "boundary_f_measure"}
+_MATCHED_CUTS = np.unique(np.geomspace(1, 10**6, 400).round())  # every count up to 30, then fewer
+
+
+def run(args: Namespace) -> None:
+    """Print every measure; for a tree, each at the cut where it is best."""
+    is_tree = Path(args.source).is_file() and zipfile.is_zipfile(args.source)
+    scores, counts = _score_tree(args) if is_tree else (_score_labels(args), {})
+    if args.json:
+        say(json.dumps(scores | ({"n_regions": counts} if counts else {})))
+        return
+    for name, value in scores.items():
+        where = f"  at {counted(counts[name], 'region')}" if counts else ""
+        say(f"{'  ' * (name in _PARTS) + name:<26}{value:.4f}{where}")
+
+
+def _score_labels(args: Namespace) -> dict[str, float]:
+    labels = rh.io.read_labels(args.source).array
+    truths, options = _truths(args, labels.shape)
+
+    def measure(name: str) -> Any:
+        extra = {"tolerance": args.tolerance} if name.startswith("boundary") else {}
+        return getattr(rh.metrics, name)(labels, truths, **options, **extra)
+
+    return {
+        "matched_accuracy": measure("matched_accuracy"),
+        **_other_measures(measure),
+        "mean_iou": measure("mean_iou"),
+    }
+
+
+def _score_tree(args: Namespace) -> tuple[dict[str, float], dict[str, int]]:
+    tree = rh.Dendrogram.load(args.source)
+    if tree.graph is None or tree.graph.shape is None:
+        raise ValueError(f"{args.source} has no pixels: its graph was not made from an image")
+    truths, options = _truths(args, tree.graph.shape)
+    some = rh.metrics.TreeScores(tree, truths, n_regions=_MATCHED_CUTS, **options)
+    every = rh.metrics.TreeScores(tree, truths, tolerance=args.tolerance, **options)
+    curves = {"matched_accuracy": some.matched_accuracy}
+    curves |= _other_measures(lambda name: getattr(every, name))
+    scores, counts = {}, {}
+    for name, curve in curves.items():
+        judge = _PARTS.get(name, name)
+        best = np.argmin(curves[judge] * (1 if judge == _LOWER_IS_BETTER else -1))
+        scores[name] = float(curve[best])
+        counts[name] = int((some if name == "matched_accuracy" else every).n_regions[best])
+    return scores, counts
+
+
+def _truths(args: Namespace, shape: tuple[int, ...]) -> tuple[list[Any], dict[str, Any]]:
+    mask = None if args.mask is None else load_labels(args.mask, shape) != 0
+    return [load_labels(path, shape) for path in args.truths], {"ignore": args.ignore, "mask": mask}
+
+
+def _other_measures(measure: Callable[[str], Any]) -> dict[str, Any]:
+    variation = measure("variation_of_information")
+    boundaries = measure("boundary_precision_recall")
+    return {name: measure(name) for name in ("covering", "adjusted_rand", "probabilistic_rand")} | {
+        "variation_of_information": variation.total,
+        "split": variation.split,
+        "merge": variation.merge,
+        "boundary_f_measure": boundaries.f_measure,
+        "boundary_precision": boundaries.precision,
+        "boundary_recall": boundaries.recall,
+    }

@@ -3,7 +3,6 @@
 import dataclasses
 from argparse import Namespace
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from rag_hier._checks import MAX_INDEX, as_spacing, check_memory, is_lazy
 from rag_hier.cli._report import in_options, say
 from rag_hier.io import Image, read_labels
+from rag_hier.io._atomic import PathLike
 from rag_hier.io._read import ImageFile
 from rag_hier.io._units import symbol_of
 
@@ -19,7 +19,7 @@ _WORK_BYTES_PER_CHANNEL = 16
 _LARGE_ZARR = 2**24  # pixels
 
 
-def open_image(path: str | Path, args: Namespace) -> ImageFile:
+def open_image(path: PathLike, args: Namespace) -> ImageFile:
     """The header of an image."""
     choices = {name: getattr(args, name) for name in ("channel_axis", "axes", "frame", "series")}
     return ImageFile(path, **choices)
@@ -47,7 +47,7 @@ def check_room(file: ImageFile, remedy: str) -> None:
         raise MemoryError(f"{job} is over the limit of {MAX_INDEX:,} in memory; {remedy}")
 
 
-def load(file: ImageFile, args: Namespace, mask: str | Path | None, lazy: bool = False) -> Image:
+def load(file: ImageFile, args: Namespace, mask: PathLike | None, lazy: bool = False) -> Image:
     """The image, with the scale of the options, and within the mask."""
     image = _rescaled(file.read(lazy), args)
     inside = image.mask
@@ -59,7 +59,7 @@ def load(file: ImageFile, args: Namespace, mask: str | Path | None, lazy: bool =
     return dataclasses.replace(image, mask=None if inside is None or inside.all() else inside)
 
 
-def load_labels(path: str | Path, shape: tuple[int, ...], lazy: bool = False) -> Any:
+def load_labels(path: PathLike, shape: tuple[int, ...], lazy: bool = False) -> Any:
     """The array of a mask, of scribbles or of a truth, which must have this shape."""
     labels = read_labels(path, lazy=lazy)
     check_shape(path, labels, shape)
@@ -77,7 +77,7 @@ def load_backdrop(args: Namespace, graph: Any) -> Image | None:
     return image
 
 
-def check_shape(path: str | Path, image: Image, shape: tuple[int, ...]) -> None:
+def check_shape(path: PathLike, image: Image, shape: tuple[int, ...]) -> None:
     """Refuse an image that does not go with the others."""
     if image.shape != shape:
         raise ValueError(f"{path} has shape {image.shape}, where {shape} is needed")
@@ -88,7 +88,7 @@ def narrator(args: Namespace) -> Callable[[str], None]:
     return (lambda _: None) if args.quiet else say
 
 
-def describe(path: str | Path, image: Image, args: Namespace) -> None:
+def describe(path: PathLike, image: Image, args: Namespace) -> None:
     """Say how a file was understood."""
     tell = narrator(args)
     tell(f"{path}: {image}{', by blocks' if is_lazy(image.array) else ''}")

@@ -90,7 +90,7 @@ class _Scene:
         pixels = np.empty((*first.shape, 0)) if shown is None else _inputs.with_channels(shown)
         self.like = dataclasses.replace(first, array=pixels, channel_axis=-1, mask=mask)
         self.pixels = pixels
-        self._grid = {"spacing": self.like.spacing, "mask": mask}
+        self._grid: dict[str, Any] = {"spacing": self.like.spacing, "mask": mask}
 
     @functools.cached_property
     def relief(self) -> Any:

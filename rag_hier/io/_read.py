@@ -102,7 +102,8 @@ class ImageFile:
             self._space = "ZYX" if "Z" in self._sizes else "YX"
             self.n_pixels = math.prod(self._sizes[axis] for axis in self._space)
         self.n_channels = self._sizes.get("C", 1 if stored.palette is None or labels else 3)
-        self.h_as_blocks = stored.windows is not None
+        self.format, self.ndim = stored.format, len(self._space)
+        self.has_blocks = stored.windows is not None
         is_open = "Q" in stored.axes and len(stored.shape) > 2 and not labels
         self.axes_guessed = is_open and axes is None and channel_axis is None
         if self._axes.find("C") != stored.axes.find("C"):  # not the channels that the file means
@@ -117,9 +118,9 @@ class ImageFile:
 
     def read(self, lazy: bool = False) -> Image:
         """Decode the pixels, or with `lazy`, plan to."""
-        by_blocks = lazy and self.h_as_blocks
+        by_blocks = lazy and self.has_blocks
         if not by_blocks:
-            remedy = "pass lazy=True" if self.h_as_blocks else "convert it to a tiled TIFF or Zarr"
+            remedy = "pass lazy=True" if self.has_blocks else "convert it to a tiled TIFF or Zarr"
             job = f"reading {self.path}, of shape {self._stored.shape},"
             check_memory(self.n_bytes, job, f"{remedy}, to work block by block")
         with decoding(self.path, _EXPECTED):

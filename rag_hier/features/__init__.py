@@ -9,6 +9,7 @@ from rag_hier.features._colour import hue_gradient, lsh, lsh_gradient
 from rag_hier.features._factors import PCA, CorrespondenceAnalysis
 from rag_hier.features._gradient import gradient
 from rag_hier.features._granulometry import granulometry
+from rag_hier.features._laws import laws
 from rag_hier.features._leveling import leveling
 from rag_hier.features._oriented import derivatives, gabor, orientation
 from rag_hier.features._smooth import smooth
@@ -24,6 +25,7 @@ __all__ = [
     "gradient",
     "granulometry",
     "hue_gradient",
+    "laws",
     "leveling",
     "lsh",
     "lsh_gradient",

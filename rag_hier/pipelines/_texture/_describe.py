@@ -1,0 +1,114 @@
+"""From pixels to one row of descriptors per superpixel."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from rag_hier._jit import thread_map
+from rag_hier.features._factors import sample_rows
+from rag_hier.features._grid import Box, clipped, extent, grown, tiles, within
+from rag_hier.features._laws import mirrored, responses, tap_steps
+from rag_hier.features._smooth import average
+from rag_hier.features._tones import ToneScale
+from rag_hier.stats._histograms import quantile_edges
+
+N_TONES, N_BINS, N_SCALES = 3, 8, 3
+COLOUR_SIGMAS = (0.8, 2.0)
+FLOOR = 0.002
+"""Added to a response before its logarithm: about half a level of an 8-bit image."""
+TILE = {2: 128, 3: 32}
+
+
+class Describer(NamedTuple):
+    """All that the descriptors need to know of the whole image. It is fitted on a sample."""
+
+    scale: ToneScale
+    edges: np.ndarray
+    """(bins - 1, tones): the quantiles of each tone."""
+    steps: np.ndarray
+    """(scales, axes): the distances between the taps of Laws' filters."""
+
+    @classmethod
+    def fit(cls, pixels: np.ndarray, mask: np.ndarray | None, spacing: tuple[float, ...]) -> Self:
+        """Fit on (*shape, channels) pixels."""
+        rows = sample_rows(pixels, mask, 0)
+        scale = ToneScale.fit(rows, N_TONES)
+        edges = quantile_edges(scale.apply(rows.astype(np.float32), None), N_BINS)
+        return cls(scale, edges, tap_steps(N_SCALES, spacing, len(spacing)))
+
+    @property
+    def reach(self) -> list[int]:
+        """How far the descriptors read along each axis."""
+        return self.steps.sum(axis=0).tolist()
+
+    def tones(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+        """What the superpixels, the descriptors and the refinement see."""
+        return self.scale.apply(pixels, mask)
+
+    def sums(
+        self,
+        tones: np.ndarray,
+        mask: np.ndarray | None,
+        owners: np.ndarray,
+        core: Box | None = None,
+    ) -> np.ndarray:
+        """The (nodes, descriptors) sums over the pixels of `core`, by default all.
+
+        `owners` has the shape of the core, and holds each pixel's node, or -1.
+        """
+        corner = [0] * owners.ndim if core is None else [part.start for part in core]
+
+        def sum_tile(tile: Box) -> tuple[np.ndarray, np.ndarray]:
+            box = tuple(slice(s.start + c, s.stop + c) for s, c in zip(tile, corner, strict=True))
+            return _sum_by_owner(self.planes(tones, mask, box), owners[tile].ravel())
+
+        parts = thread_map(sum_tile, tiles(owners.shape, [TILE[owners.ndim]] * owners.ndim))
+        total = np.zeros((owners.max() + 2, parts[0][1].shape[1]))
+        for nodes, sums in parts:
+            total[nodes] += sums
+        return total[:-1]
+
+    def planes(self, tones: np.ndarray, mask: np.ndarray | None, core: Box) -> np.ndarray:
+        """The (descriptors, pixels) values on a box: bins, tones, and logarithms of energies."""
+        outer = grown(core, self.reach)
+        known, shape = clipped(outer, tones.shape[:-1]), extent(core)
+        padded = [
+            mirrored(tone, None if mask is None else mask[known], np.array(self.reach))
+            for tone in np.moveaxis(tones[known], -1, 0)
+        ]
+        wanted = within(outer, grown(known, self.reach))
+        brightness, *colours = (plane[wanted] for plane in padded)
+        own = np.moveaxis(tones[core], -1, 0).reshape(len(padded), 1, -1)
+        n_plain, n_laws = N_BINS * len(own), N_SCALES * (3 ** len(shape) - 1)
+        out = np.empty((n_plain + n_laws + len(COLOUR_SIGMAS) * len(colours), *shape), np.float32)
+        plain, energies = out[:n_plain].reshape(len(own), N_BINS, -1), out[n_plain:]
+        plain[:, :1], plain[:, 1:] = own, own > self.edges.T[..., None]
+        responses(brightness, self.steps, energies[:n_laws])
+        targets = iter(energies[n_laws:])
+        for colour in colours:
+            finer = colour = np.ascontiguousarray(colour[..., None])
+            for sigma in COLOUR_SIGMAS:
+                blurred = average(colour, sigma * self.steps[-1] / self.steps.max(), None)
+                next(targets)[:] = (finer - blurred)[*within(core, outer), 0]
+                finer = blurred
+        np.abs(energies, out=energies)
+        energies += FLOOR
+        np.log(energies, out=energies)
+        return out.reshape(len(out), math.prod(shape))
+
+    def split(self, means: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From mean descriptors: the tones, their (nodes, tones, bins) shares, and the energies."""
+        n_plain = N_BINS * self.edges.shape[1]
+        plain = means[:, :n_plain].reshape(len(means), -1, N_BINS)
+        shares = -np.diff(plain[..., 1:], prepend=1, append=0)
+        return plain[..., 0], shares.clip(0), means[:, n_plain:]
+
+
+def _sum_by_owner(planes: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct owners, and the sum of each plane over the pixels of each."""
+    starts = np.flatnonzero(np.diff(owners, prepend=-2))
+    nodes, runs = np.unique(owners[starts], return_inverse=True)
+    members = sparse.csc_array((np.ones(len(runs), np.float32), runs, np.arange(len(runs) + 1)))
+    return nodes, members @ np.add.reduceat(planes, starts, axis=1).T

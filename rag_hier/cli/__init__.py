@@ -5,11 +5,10 @@ parsed, so that ``--help`` and mistakes answer at once.
 """
 
 import importlib
-import warnings
 from collections.abc import Sequence
 
 from rag_hier.cli._parser import make_parser
-from rag_hier.cli._report import complain, show_warning
+from rag_hier.cli._report import complain, own_voice
 
 __all__ = ["main"]
 
@@ -18,8 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command. The status is 0 on success, 1 on failure, and 130 if interrupted."""
     args = make_parser().parse_args(argv)
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = show_warning
+        with own_voice(args):
             return importlib.import_module(f"rag_hier.cli._{args.command}").run(args) or 0
     except KeyboardInterrupt:
         complain("interrupted; no output is left half written")

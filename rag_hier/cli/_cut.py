@@ -1,16 +1,11 @@
 """``rag-hier cut``."""
 
-import dataclasses
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from rag_hier.cli import _inputs, _paths
 from rag_hier.cli._results import Results, where_to_cut
-from rag_hier.hierarchy import Dendrogram
-from rag_hier.io import Image
+from rag_hier.cli._trees import load_tree
 
 
 def run(args: Namespace) -> None:
@@ -18,20 +13,10 @@ def run(args: Namespace) -> None:
     asked = {"labels": args.output} | {r: getattr(args, r) for r in ("overlay", "table", "linkage")}
     [targets] = _paths.name_outputs(asked, [Path(args.source)])
     _paths.prepare([targets], [args.source, args.image], args.overwrite)
-    tree = Dendrogram.load(args.source)
-    image = _inputs.load_backdrop(args, tree.graph)
-    labels = tree.cut(**where_to_cut(args))
-    _inputs.narrator(args)(f"{args.source}: {tree!r}")
+    saved = load_tree(args.source)
+    like = saved.like(_inputs.load_backdrop(args, saved.graph))
+    labels = saved.tree.cut(**where_to_cut(args))
+    _inputs.narrator(args)(f"{args.source}: {saved.tree!r}")
     results = Results(args)
-    results.add(args.source, targets, _like(tree.graph, image), labels, tree, "region")
+    results.add(args.source, targets, like, labels, saved.tree, "region")
     results.close()
-
-
-def _like(graph: Any, image: Image | None) -> Image:
-    """The image under the tree's spacing, which may have come from an option and not a file."""
-    spacing = None if set(graph.spacing) == {1} else graph.spacing
-    if image is None:
-        return Image(np.empty((*graph.shape, 0)), -1, spacing)
-    if spacing in (None, image.spacing):
-        return image
-    return dataclasses.replace(image, spacing=spacing, unit=None)

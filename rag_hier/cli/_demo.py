@@ -6,6 +6,7 @@ from pathlib import Path
 import rag_hier as rh
 from rag_hier.cli import _figures, _inputs, _paths
 from rag_hier.cli._report import with_progress
+from rag_hier.cli._trees import save_tree
 
 _N_TEXTURES = 5
 _FILES = {"figure": "demo.png", "explorer": "explorer.html", "labels": "labels.png"}
@@ -21,13 +22,13 @@ def run(args: Namespace) -> None:
     _paths.prepare([targets, *samples], [], args.overwrite or (folder / _STAMP).exists())
     (folder / _STAMP).touch()
 
-    for _ in with_progress([Path("mosaic.png")], "segmenting"):
+    for _ in with_progress([Path("mosaic.png")], "segmenting", args):
         image, truth = rh.data.mosaic(n_textures=_N_TEXTURES)
         result = rh.segment(image, n_regions=_N_TEXTURES)
         for sample, array in zip(samples, (image, truth), strict=True):
             rh.io.write_labels(sample["labels"], array)
         rh.io.write_labels(targets["labels"], result.labels)
-        result.tree.save(targets["tree"])
+        save_tree(targets["tree"], result.tree, rh.io.Image(image), _N_TEXTURES)
         _figures.save(targets["figure"], rh.plot.overview(result.tree, image, _N_TEXTURES))
         _figures.write_explorer(targets["explorer"], result.tree, image, _N_TEXTURES, "mosaic.png")
 

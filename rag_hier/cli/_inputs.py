@@ -68,8 +68,6 @@ def load_labels(path: PathLike, shape: tuple[int, ...], lazy: bool = False) -> A
 
 def load_backdrop(args: Namespace, graph: Any) -> Image | None:
     """The image that a saved tree was made from, if it is given."""
-    if graph is None or graph.node_map is None:
-        raise ValueError(f"{args.source} has no pixels: its graph was not made from an image")
     if args.image is None:
         return None
     image = open_image(args.image, args).read(is_lazy(graph.node_map))

@@ -16,6 +16,7 @@ from rag_hier.cli._expression import parse_criterion
 from rag_hier.cli._report import with_progress
 from rag_hier.cli._results import Results, where_to_cut
 from rag_hier.cli._workers import block_progress, cluster
+from rag_hier.graph._graph import MissingStatisticError
 from rag_hier.io import Image
 from rag_hier.io._read import ImageFile
 
@@ -51,17 +52,25 @@ def run(args: Namespace) -> None:
     _paths.prepare([targets], [*sources, args.mask], args.overwrite)
 
     results = Results(args)
-    with cluster(args.scheduler), block_progress(args.scheduler is not None):
-        for source in with_progress([Path(sources[0])], "merging"):
+    with cluster(args.scheduler), block_progress(args.scheduler is not None and not args.quiet):
+        for source in with_progress([Path(sources[0])], "merging", args):
             scene = _Scene(args)
             _inputs.narrator(args)(f"  merging by {criterion!r}")
-            fusion = {
-                n: getattr(args, n) for n in ("neighbors", "all_pairs_at", "arity", "min_area")
-            }
-            tree = rh.agglomerate(scene.graph(makers), criterion, **fusion)
+            tree = _agglomerate(scene.graph(makers), criterion, args)
             labels = tree.cut(**where) if where else None
             results.add(source, targets, scene.like, labels, tree, "region")
     results.close()
+
+
+def _agglomerate(graph: Any, criterion: Any, args: Namespace) -> Any:
+    fusion = {n: getattr(args, n) for n in ("neighbors", "all_pairs_at", "arity", "min_area")}
+    try:
+        return rh.agglomerate(graph, criterion, progress=False if args.quiet else None, **fusion)
+    except MissingStatisticError:
+        raise ValueError(
+            f"--criterion reads a statistic that is not at hand: --image gives "
+            f"{', '.join(_OF_IMAGE)}, and --boundary or --image gives {', '.join(_OF_RELIEF)}"
+        ) from None
 
 
 def _statistics(expression: str, args: Namespace) -> dict[str, Any]:

@@ -32,6 +32,7 @@ def add_general(parser: Any, *, writes: bool) -> None:
     if writes:
         add("--overwrite", action="store_true", help="replace existing outputs; never an input")
         add("-q", "--quiet", action="store_true", help="print only problems")
+    parser.set_defaults(quiet=False)
     add("--debug", action="store_true", help="show the traceback of an error")
 
 

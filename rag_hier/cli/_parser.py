@@ -97,11 +97,11 @@ def _segment(parser: argparse.ArgumentParser) -> None:
 
 
 def _merge(parser: argparse.ArgumentParser) -> None:
-    """Build a tree from your own superpixels or boundary map.
+    r"""Build a tree from your own superpixels or boundary map.
 
     rag-hier merge superpixels.tif --boundary membranes.tif -o cells.tree
     rag-hier merge --boundary edges.npy --criterion "Boundary('saddle')" -o basins.tree
-    rag-hier merge slic.png --image photo.jpg -o photo.tree --regions 12 --labels out.png \\
+    rag-hier merge slic.png --image photo.jpg -o photo.tree --regions 12 --labels out.png \
         --criterion "ClassMismatch('classes') | PoissonPoints(expected=20)"
     """
     add = parser.add_argument
@@ -133,7 +133,7 @@ def _cut(parser: argparse.ArgumentParser) -> None:
     rag-hier cut scene.tree -o labels.tif --level 0.5 --image scene.tif --table regions.csv
     """
     parser.add_argument("source", metavar="TREE")
-    parser.add_argument("--image", metavar="FILE", help="gives the unit, place on Earth and tones")
+    parser.add_argument("--image", metavar="FILE", help="to draw and measure the regions on")
     options.add_cut(parser, "the cut", required=True)
     options.add_extras(options.add_outputs(parser, "the labels"), "overlay", "table", "linkage")
     options.add_reading(parser)
@@ -179,6 +179,7 @@ def _score(parser: argparse.ArgumentParser) -> None:
         metavar="PIXELS",
         help="of boundaries; default: 0.75%% of diagonal",
     )
+    add("--same-classes", action="store_true", help="labels use the truth's numbers: add mean IoU")
     add("--json", action="store_true", help="print one JSON object")
 
 
@@ -194,6 +195,6 @@ def _plot(parser: argparse.ArgumentParser) -> None:
     add("--image", metavar="FILE", help="to draw under the regions")
     add("--kind", choices=PLOTS, metavar="KIND", help=f"{', '.join(PLOTS)}; default: the first")
     add("--plane", type=int, nargs=2, metavar=("AXIS", "INDEX"), help="the slice of a volume")
-    options.add_cut(parser, "the cut (default: at the widest gap in the heights)", many=True)
+    options.add_cut(parser, "the cut (default: the one made when the tree was saved)", many=True)
     options.add_outputs(parser, "a figure (.png, .pdf, .svg, .jpg), or the explorer (.html)")
     options.add_reading(parser)

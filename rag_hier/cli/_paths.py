@@ -71,10 +71,12 @@ def prepare(targets: list[Targets], inputs: Iterable[str | Path | None], overwri
     outputs = list(dict.fromkeys(item for target in targets for item in target.items()))
     sources = {Path(path).resolve() for path in inputs if path is not None}
     above_sources = {folder for source in sources for folder in source.parents}
+    source_files = set(map(_identity, sources)) - {None}
     uses = Counter(str(path.resolve()).casefold() for _, path in outputs)
     for role, path in outputs:
         real = path.resolve()
-        if real in above_sources or not sources.isdisjoint([real, *real.parents]):
+        is_source = _identity(real) in source_files or not sources.isdisjoint([real, *real.parents])
+        if is_source or real in above_sources:
             raise FileExistsError(f"{path} would overwrite an input; choose another name")
         if uses[str(real).casefold()] > 1:
             raise ValueError(f"{path} is named for two outputs")
@@ -85,6 +87,12 @@ def prepare(targets: list[Targets], inputs: Iterable[str | Path | None], overwri
     for role, path in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
         (label_format if role == "labels" else check_destination)(path)
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """What all names of a file share, even on a file system that ignores case."""
+    status = path.stat() if path.exists() else None
+    return (status.st_dev, status.st_ino) if status and status.st_ino else None
 
 
 def _images_at(path: Path) -> list[Path]:

@@ -4,12 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rag_hier import plot
 from rag_hier.cli import _figures, _inputs, _paths
 from rag_hier.cli._results import where_to_cut
-from rag_hier.hierarchy import Dendrogram, count_from_gaps
+from rag_hier.cli._trees import load_tree
+from rag_hier.hierarchy import count_from_gaps
 
 
 def run(args: Namespace) -> None:
@@ -22,20 +21,19 @@ def run(args: Namespace) -> None:
     if len(args.regions or ()) > 1 and args.kind != "cuts":
         raise ValueError("several numbers of --regions need --kind cuts")
     _paths.prepare([targets], [args.source, args.image], args.overwrite)
-    tree = Dendrogram.load(args.source)
+    saved = load_tree(args.source)
+    tree = saved.tree
     kind = args.kind or ("dendrogram" if args.image is None and not is_page else "overview")
-    image = None if kind == "dendrogram" else _inputs.load_backdrop(args, tree.graph)
+    image = None if kind == "dendrogram" else _inputs.load_backdrop(args, saved.graph)
     pixels = None if image is None else _inputs.with_channels(image)
     where = where_to_cut(args)
-    count = len(tree.region_nodes(**where)) if where else count_from_gaps(tree)
+    count = len(tree.region_nodes(**where)) if where else saved.n_regions or count_from_gaps(tree)
     plane = args.plane and tuple(args.plane)
     if is_page:
         _figures.write_explorer(path, tree, pixels, count, Path(args.source).name, plane)
     elif kind == "cuts":
-        counts = args.regions or np.unique(
-            np.clip([count, 4 * count, 16 * count], 1, tree.n_leaves)
-        )
-        _figures.save(path, plot.cuts(tree, list(counts), pixels, plane=plane))
+        counts = args.regions or sorted({min(k * count, tree.n_leaves) for k in (1, 4, 16)})
+        _figures.save(path, plot.cuts(tree, counts, pixels, plane=plane))
     else:
         _figures.save(path, _draw(kind, tree, pixels, count, plane))
     _inputs.narrator(args)(f"wrote {path}")

@@ -1,8 +1,12 @@
 """What the command says: results on standard output, and the rest on standard error."""
 
+import contextlib
+import logging
 import os
 import re
 import sys
+import warnings
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any, TextIO
 
@@ -30,11 +34,6 @@ def complain(problem: BaseException | str, about: object = None) -> None:
     _print(f"rag-hier: {subject}{text}", sys.stderr)
 
 
-def show_warning(message: Any, *_: Any, **__: Any) -> None:
-    """Print a warning without its source code."""
-    complain(f"warning: {message}")
-
-
 def in_options(text: str) -> str:
     """A message of the library, with options in place of arguments."""
     return _ARGUMENT.sub(_as_option, text)
@@ -45,9 +44,31 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def with_progress(paths: Sequence[Any], verb: str) -> Iterator[Any]:
+def shows_progress(args: Namespace) -> bool:
+    """Whether someone is watching: on a terminal, unless told to be quiet."""
+    return sys.stderr.isatty() and not args.quiet
+
+
+@contextlib.contextmanager
+def own_voice(args: Namespace) -> Iterator[None]:
+    """Print warnings on one line each, and the library's notices only along with progress."""
+
+    def relay(record: logging.LogRecord) -> bool:
+        if shows_progress(args):
+            _print(record.getMessage(), sys.stderr)
+        return False
+
+    logger = logging.getLogger("rag_hier")
+    with warnings.catch_warnings(), contextlib.ExitStack() as undo:
+        warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+        logger.addFilter(relay)
+        undo.callback(logger.removeFilter, relay)
+        yield
+
+
+def with_progress(paths: Sequence[Any], verb: str, args: Namespace) -> Iterator[Any]:
     """Yield each path, and show on a terminal which one is at work."""
-    if not sys.stderr.isatty():
+    if not shows_progress(args):
         yield from paths
         return
     from tqdm import tqdm

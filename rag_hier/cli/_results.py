@@ -49,7 +49,9 @@ class Results:
                 self._rows += _rows(source, like, labels)
                 continue
             if role == "tree":
-                tree.save(path)
+                from rag_hier.cli._trees import save_tree
+
+                save_tree(path, tree, like, n_found)
             elif role == "linkage":
                 _write_linkage(path, tree)
             elif role != "labels":

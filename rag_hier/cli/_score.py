@@ -12,6 +12,7 @@ import numpy as np
 import rag_hier as rh
 from rag_hier.cli._inputs import load_labels
 from rag_hier.cli._report import counted, say
+from rag_hier.cli._trees import load_tree
 
 _LOWER_IS_BETTER = "variation_of_information"
 _PARTS = {"split": "variation_of_information", "merge": "variation_of_information"}
@@ -39,18 +40,15 @@ def _score_labels(args: Namespace) -> dict[str, float]:
         extra = {"tolerance": args.tolerance} if name.startswith("boundary") else {}
         return getattr(rh.metrics, name)(labels, truths, **options, **extra)
 
-    return {
-        "matched_accuracy": measure("matched_accuracy"),
-        **_other_measures(measure),
-        "mean_iou": measure("mean_iou"),
-    }
+    scores = {"matched_accuracy": measure("matched_accuracy"), **_other_measures(measure)}
+    return scores | ({"mean_iou": measure("mean_iou")} if args.same_classes else {})
 
 
 def _score_tree(args: Namespace) -> tuple[dict[str, float], dict[str, int]]:
-    tree = rh.Dendrogram.load(args.source)
-    if tree.graph is None or tree.graph.shape is None:
-        raise ValueError(f"{args.source} has no pixels: its graph was not made from an image")
-    truths, options = _truths(args, tree.graph.shape)
+    if args.same_classes:
+        raise ValueError("the regions of a tree have no class numbers: leave out --same-classes")
+    saved = load_tree(args.source)
+    tree, (truths, options) = saved.tree, _truths(args, saved.graph.shape)
     some = rh.metrics.TreeScores(tree, truths, n_regions=_MATCHED_CUTS, **options)
     every = rh.metrics.TreeScores(tree, truths, tolerance=args.tolerance, **options)
     curves = {"matched_accuracy": some.matched_accuracy}

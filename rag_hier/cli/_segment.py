@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
     jobs = dict(zip(images, zip(masks, scribbles, targets, strict=True), strict=True))
     results, n_failed = Results(args), 0
     with cluster(args.scheduler):
-        for path in with_progress(images, "segmenting"):
+        for path in with_progress(images, "segmenting", args):
             try:
                 _segment_file(path, *jobs[path], model, results, args)
             except Exception as error:
@@ -65,7 +65,7 @@ def _segment_file(
         raise ValueError("--method spectral needs bands: say which axis with --channel-axis")
     label_format(targets["labels"], file.ndim)
     lazy = _inputs.by_blocks(file, args)
-    with block_progress(lazy):
+    with block_progress(lazy and not args.quiet):
         image = _inputs.load(file, args, mask, lazy)
         marks = None if scribbles is None else _inputs.load_labels(scribbles, image.shape, lazy)
         _inputs.describe(path, image, args)
@@ -85,6 +85,7 @@ def _segment(image: Image, scribbles: Any, args: Namespace) -> tuple[Any, Any]:
         spacing=image.spacing,
         mask=image.mask,
         rng=args.seed,
+        progress=False if args.quiet else None,
     )
     return result.labels, result.tree
 

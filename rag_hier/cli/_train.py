@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
 
     options = {"normalize": not args.calibrated, "spacing": images[0].spacing, "rng": args.seed}
     model = rh.Segmenter(channel_axis=-1, **options)
-    for target in with_progress([targets["model"]], "training"):
+    for target in with_progress([targets["model"]], "training", args):
         pixels = [_inputs.with_channels(image) for image in images]
         model.fit(pixels, scribbles, mask=[image.mask for image in images])
         model.set_params(channel_axis=images[0].channel_axis).save(target)

@@ -268,7 +268,7 @@ class Dendrogram:
     @classmethod
     def load(cls, path: PathLike) -> Dendrogram:
         """Read a saved tree. A damaged, foreign or newer file raises a `ValueError`."""
-        return _storage.load(cls, path)
+        return _storage.load(cls, path)[0]
 
     def __repr__(self) -> str:
         counts = {"leaves": self.n_leaves, "merges": self.n_merges, "roots": len(self.roots)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rag_hier.graph import RegionGraph
 from rag_hier.io._archive import read_archive, write_archive
@@ -15,23 +15,24 @@ if TYPE_CHECKING:
 _GRAPH = "graph/"
 
 
-def save(tree: Dendrogram, path: PathLike) -> None:
-    """Write a tree."""
+def save(tree: Dendrogram, path: PathLike, source: dict[str, Any] | None = None) -> None:
+    """Write a tree, and any notes on the image that is its `source`."""
     header, arrays = (None, {}) if tree.graph is None else tree.graph.to_arrays()
     arrays = {_GRAPH + name: array for name, array in arrays.items()}
     arrays |= {"parents": tree.parents, "scores": tree._keys, "forced": tree.forced}
     if tree.seeds is not None:
         arrays["seeds"] = tree.seeds
-    write_archive(path, "tree", {"kind": tree.kind, "graph": header}, arrays)
+    notes = {"source": source} if source else {}
+    write_archive(path, "tree", {"kind": tree.kind, "graph": header, **notes}, arrays)
 
 
-def load(cls: type[Dendrogram], path: PathLike) -> Dendrogram:
-    """Read a tree. The two constructors check every index."""
+def load(cls: type[Dendrogram], path: PathLike) -> tuple[Dendrogram, Any]:
+    """Read a tree, and the unchecked notes on its source. The constructors check every index."""
     header, arrays = read_archive(path, "tree")
     with decoding(path, "a tree saved by rag_hier"):
         own = {n.removeprefix(_GRAPH): a for n, a in arrays.items() if n.startswith(_GRAPH)}
         graph = None if header["graph"] is None else RegionGraph.from_arrays(header["graph"], own)
-        return cls(
+        tree = cls(
             arrays["parents"],
             arrays["scores"],
             graph=graph,
@@ -39,3 +40,4 @@ def load(cls: type[Dendrogram], path: PathLike) -> Dendrogram:
             seeds=arrays.get("seeds"),
             forced=arrays["forced"],
         )
+    return tree, header.get("source", {})

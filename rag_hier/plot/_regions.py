@@ -138,7 +138,7 @@ def slices(
 
 def counted(n_regions: int) -> str:
     """A number of regions, as a title."""
-    return f"{n_regions:,} region{'s' * (n_regions != 1)}"
+    return f"{n_regions:,} {'region' if n_regions == 1 else 'regions'}"
 
 
 def as_binary(tree: Dendrogram) -> tuple[Dendrogram, np.ndarray]:

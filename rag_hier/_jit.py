@@ -16,11 +16,12 @@ import uuid
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core import caching, registry, serialize
+from numba.core import caching, codegen, compiler, registry, serialize
 from numba.extending import register_jitable
 
 T = TypeVar("T")
@@ -59,12 +60,17 @@ def kernel(
 
 def inline(function: T) -> T:
     """Let kernels call a function at no cost. Called from Python, it stays plain Python."""
-    return register_jitable(_nrt=False, forceinline=True, **OPTIONS)(function)
+    return _helper(function, forceinline=True)
 
 
 def routine(function: T) -> T:
     """Like `inline`, but compiled as a real call: for long helpers with several callers."""
-    return register_jitable(_nrt=False, **OPTIONS)(function)
+    return _helper(function, forceinline=False)
+
+
+def _helper(function: T, forceinline: bool) -> T:
+    options = {"_nrt": False, "forceinline": forceinline, "pipeline_class": _HelperCompiler}
+    return register_jitable(**options, **OPTIONS)(function)
 
 
 def n_threads() -> int:
@@ -89,6 +95,30 @@ def thread_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return [function(item) for item in items]
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(function, items))
+
+
+class _HelperCompiler(compiler.Compiler):
+    """Stops at LLVM's intermediate code, which each kernel links in and optimises with its own.
+
+    Numba would optimise a helper and make machine code of it, and again within each helper that
+    calls it. None of that code ever runs, and it takes half of the time.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda name, environment: None)
 
 
 class _Kernel(registry.CPUDispatcher):
@@ -125,9 +155,9 @@ class _Cache(caching.NullCache):
     def _codec(self) -> Any:
         return caching.CompileResultCacheImpl(self.function)  # RuntimeError: nowhere to write
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _path(self, signature: Any, target: Any) -> Path:
         name = f"{self.function.__module__}.{self.function.__name__}"
-        machine = codegen.magic_tuple(), numba.__version__, numba.config.BOUNDSCHECK
+        machine = target.magic_tuple(), numba.__version__, numba.config.BOUNDSCHECK
         variant = repr((signature, machine, self._codec.filename_base.rpartition(".")[2]))
         digest = hashlib.sha256(variant.encode()).hexdigest()[:16]
         return Path(self._codec.locator.get_cache_path(), f"{name}-{digest}.nbc")

@@ -8,13 +8,27 @@ off, and as the instructions that Numba emits in its place.
 
 import ctypes
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.core.imputils import impl_ret_borrowed
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    lower_builtin,
+    lower_getattr_generic,
+    models,
+    register_model,
+    type_callable,
+    typeof_impl,
+    unbox,
+)
+
+T = TypeVar("T")
 
 
 def compiled_as(typer: Callable[..., Any], emit: Callable[..., Any]) -> Callable[[Any], Any]:
@@ -83,11 +97,25 @@ def call_python(address: int, numbers: tuple[int, ...]) -> None:
 
 
 class Reference(types.Type):
-    """The type of a pointer to a value on the stack of a running kernel."""
+    """The type of a named tuple that is marked `by_reference`."""
 
     def __init__(self, target: Any) -> None:
         self.target = self.dtype = target
-        super().__init__(f"Reference({target})")
+        super().__init__(f"&{target}")
+
+
+def by_reference(kind: T) -> T:
+    """Let kernels pass a named tuple as one pointer, and load only the fields that they read.
+
+    Passed by value, a tuple of twenty arrays is over a hundred words, which makes each function
+    that takes it slow to compile. Such a tuple must be made in Python.
+    """
+
+    def typer(value: Any, context: Any) -> Reference:
+        return Reference(types.NamedTuple([typeof_impl(item, context) for item in value], kind))
+
+    typeof_impl.register(kind)(typer)
+    return kind
 
 
 @register_model(Reference)
@@ -96,22 +124,47 @@ class _ReferenceModel(models.PrimitiveModel):
         super().__init__(manager, kind, manager.lookup(kind.target).get_value_type().as_pointer())
 
 
-@compiled_as(
-    lambda value: Reference(value),
-    lambda context, builder, signature, args: cgutils.alloca_once_value(builder, args[0]),
-)
-def refer(value: Any) -> Any:
-    """One word that stands for a large tuple of arrays, until the calling function returns."""
+@unbox(Reference)
+def _unbox_reference(kind: Reference, value: Any, c: Any) -> NativeValue:
+    fields = c.unbox(kind.target, value)
+    place = cgutils.alloca_once_value(c.builder, fields.value)
+
+    def release() -> None:
+        if fields.cleanup is not None:
+            fields.cleanup()
+        if c.context.enable_nrt:
+            c.context.nrt.decref(c.builder, kind.target, c.builder.load(place))
+
+    return NativeValue(place, is_error=fields.is_error, cleanup=release)
+
+
+@infer_getattr
+class _ReferenceFields(AttributeTemplate):
+    key = Reference
+
+    def generic_resolve(self, owner: Reference, name: str) -> Any:
+        return dict(zip(owner.target.fields, owner.target.types, strict=True)).get(name)
+
+
+@lower_getattr_generic(Reference)
+def _get_field(context: Any, builder: Any, owner: Reference, pointer: Any, name: str) -> Any:
+    index = owner.target.fields.index(name)
+    value = _load_constant(builder, cgutils.gep_inbounds(builder, pointer, 0, index))
+    return impl_ret_borrowed(context, builder, owner.target[index], value)
+
+
+def _load_constant(builder: Any, pointer: Any) -> Any:
+    """Load a value word by word, with the promise that it never changes."""
+    kind = pointer.type.pointee
+    if not isinstance(kind, ir.Aggregate):
+        word = builder.load(pointer)
+        word.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return word
+    value = kind(ir.Undefined)
+    for i in range(len(kind.elements)):
+        part = _load_constant(builder, cgutils.gep_inbounds(builder, pointer, 0, i))
+        value = builder.insert_value(value, part, i)
     return value
-
-
-@compiled_as(
-    lambda reference: reference.target,
-    lambda context, builder, signature, args: builder.load(args[0]),
-)
-def follow(reference: Any) -> Any:
-    """The value behind a result of `refer`."""
-    return reference
 
 
 def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -16,9 +16,9 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from rag_hier._jit import kernel
-from rag_hier._pointers import follow, kernel_address
+from rag_hier._pointers import kernel_address
 from rag_hier.criteria._compiled_views import View, make_view, unpack
-from rag_hier.criteria._program import STEP_ARGUMENTS, pair_index
+from rag_hier.criteria._program import STEP_ARGUMENTS, Scoring, pair_index
 from rag_hier.criteria._source import fingerprint, with_helpers
 
 
@@ -26,11 +26,10 @@ def pair_loop(function: Any, region: View, edge: View, arguments: View) -> Any:
     """The step that calls ``function(a, b, edge, *arguments)`` on each pair."""
     n_region, n_edge = len(region.fields), len(edge.fields)
 
-    def loop(reference: Any, step: int, start: int, stop: int, i: int, j: int) -> int:
-        scoring = follow(reference)
+    def loop(scoring: Scoring, step: int, start: int, stop: int, i: int, j: int) -> int:
         slots, apart = scoring.slots[scoring.steps[step].slots :], scoring.steps[step].apart
         rest = unpack(
-            make_view(arguments, reference, 0, scoring.constants, slots[n_region + n_edge :])
+            make_view(arguments, scoring, 0, scoring.constants, slots[n_region + n_edge :])
         )
         regions, boundaries, out = (
             scoring.regions.rows,
@@ -45,9 +44,9 @@ def pair_loop(function: Any, region: View, edge: View, arguments: View) -> Any:
                 out[k] = apart
                 continue
             scoring.state[0].unions = 0
-            a = make_view(region, reference, x, regions[x], slots)
-            b = make_view(region, reference, y, regions[y], slots)
-            out[k] = function(a, b, make_view(edge, reference, z, boundaries[z], edge_slots), *rest)
+            a = make_view(region, scoring, x, regions[x], slots)
+            b = make_view(region, scoring, y, regions[y], slots)
+            out[k] = function(a, b, make_view(edge, scoring, z, boundaries[z], edge_slots), *rest)
         return 0
 
     return loop
@@ -56,15 +55,14 @@ def pair_loop(function: Any, region: View, edge: View, arguments: View) -> Any:
 def group_loop(function: Any, region: View, arguments: View, offset: int) -> Any:
     """The step that calls ``function(members, *arguments)``, whose slots start `offset` on."""
 
-    def loop(reference: Any, step: int, start: int, stop: int, _: int, size: int) -> int:
-        scoring = follow(reference)
+    def loop(scoring: Scoring, step: int, start: int, stop: int, _: int, size: int) -> int:
         slots, regions = scoring.slots[scoring.steps[step].slots :], scoring.regions.rows
-        rest = unpack(make_view(arguments, reference, 0, scoring.constants, slots[offset:]))
-        members = [make_view(region, reference, 0, regions[0], slots)] * size
+        rest = unpack(make_view(arguments, scoring, 0, scoring.constants, slots[offset:]))
+        members = [make_view(region, scoring, 0, regions[0], slots)] * size
         for k in range(start, stop):
             for i in range(size):
                 row = scoring.members[i, k]
-                members[i] = make_view(region, reference, row, regions[row], slots)
+                members[i] = make_view(region, scoring, row, regions[row], slots)
             scoring.state[0].unions = 0
             scoring.ranks[step, k] = function(members, *rest)
         return 0
@@ -75,8 +73,8 @@ def group_loop(function: Any, region: View, arguments: View, offset: int) -> Any
 def combine_loop(function: Any, count: int) -> Any:
     """The step that calls a function on the values of the `count` steps before it."""
 
-    def loop(reference: Any, step: int, start: int, stop: int, i: int, j: int) -> int:
-        ranks = follow(reference).ranks
+    def loop(scoring: Scoring, step: int, start: int, stop: int, i: int, j: int) -> int:
+        ranks = scoring.ranks
         for k in range(start, stop):
             ranks[step, k] = function(*to_fixed_tuple(ranks[step - count : step, k], count))
         return 0

@@ -26,7 +26,7 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from rag_hier._pointers import call_kernel, follow
+from rag_hier._pointers import call_kernel
 from rag_hier.criteria._program import SCORING
 from rag_hier.criteria._python_views import union
 
@@ -164,11 +164,10 @@ def _moved(typing: Any, view: Any, row: Any, data: Any) -> Any:
 
 
 def _compiled_union(a: Any, b: Any) -> Any:
-    reference, row = _origin(a)
-    scoring = follow(reference)
+    scoring, row = _origin(a)
     if not scoring.state[0].unite:
         raise TypeError("call union by its own name, from the criterion or a function beside it")
-    row = call_kernel(scoring.state[0].unite, (reference, row, _origin(b)[1]))
+    row = call_kernel(scoring.state[0].unite, (scoring, row, _origin(b)[1]))
     return _moved(a, row, scoring.regions.rows[row])
 
 

@@ -1,12 +1,10 @@
 """The one step that serves every built-in combinator, so that combining compiles nothing."""
 
-from typing import Any
-
 import numpy as np
 
 from rag_hier._jit import inline, kernel
-from rag_hier._pointers import follow
 from rag_hier.criteria._hazards import as_number, both, either, mix, probability_of
+from rag_hier.criteria._program import Scoring
 
 EITHER, BOTH, MIX, MAXIMUM, MINIMUM = range(5)
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER = range(5, 10)
@@ -14,9 +12,8 @@ COPY, TO_PROBABILITY, TO_NUMBER = range(10, 13)
 
 
 @kernel
-def operate(reference: Any, step: int, start: int, stop: int, i: int, j: int) -> int:
+def operate(scoring: Scoring, step: int, start: int, stop: int, i: int, j: int) -> int:
     """Fill a step's ranks from those of its operands."""
-    scoring = follow(reference)
     task, ranks = scoring.steps[step], scoring.ranks
     operation, share, x, y, out = (
         task.operation,

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 
 from rag_hier._jit import inline, kernel, routine
-from rag_hier._pointers import Reference, call_kernel, call_python, follow, records, refer
+from rag_hier._pointers import by_reference, call_kernel, call_python, records
 from rag_hier.criteria._hazards import CERTAIN, either, hazard_of
 from rag_hier.stats._table import Table, merge_rows
 
@@ -52,6 +52,7 @@ STATE = records(
 )
 
 
+@by_reference
 class Scoring(NamedTuple):
     """The statistics, the steps and a batch of candidates, one in each column.
 
@@ -84,16 +85,14 @@ class Scoring(NamedTuple):
     state: np.ndarray
 
 
-def _reference_type() -> Reference:
+def _scoring_type() -> Any:
     floats, indices, wide = (np.empty((0, 0), dtype) for dtype in (float, np.int32, np.int64))
     table, line = Table(floats, wide, np.empty(0)), np.empty(0)
     steps, state = np.empty(0, STEP), np.empty(0, STATE)
-    return Reference(
-        numba.typeof(Scoring(table, table, indices, indices, floats, steps, wide, line, state))
-    )
+    return numba.typeof(Scoring(table, table, indices, indices, floats, steps, wide, line, state))
 
 
-SCORING = _reference_type()
+SCORING = _scoring_type()
 STEP_ARGUMENTS = (SCORING, *[numba.int64] * 5)
 """A step takes (scoring, step, start, stop, i, j), and scores members i and j of those columns."""
 
@@ -132,38 +131,37 @@ def put_pair(scoring: Scoring, column: int, older: int, newer: int, edge: int) -
 
 
 @routine
-def score_pairs(reference: Any, count: int) -> None:
+def score_pairs(scoring: Scoring, count: int) -> None:
     """Rank the first `count` candidates, which are pairs."""
-    steps, state = follow(reference).steps, follow(reference).state[0]
+    steps, state = scoring.steps, scoring.state[0]
     state.arity = 2
     for step in range(len(steps)):
-        _run(reference, steps[step].address, (step, 0, count, 0, 1))
+        _run(scoring, steps[step].address, (step, 0, count, 0, 1))
 
 
 @routine
-def score_groups(reference: Any, count: int, size: int) -> None:
+def score_groups(scoring: Scoring, count: int, size: int) -> None:
     """Rank the first `count` candidates, which have `size` members each."""
-    steps, state = follow(reference).steps, follow(reference).state[0]
+    steps, state = scoring.steps, scoring.state[0]
     state.arity = size
     for step in range(len(steps)):
         if size == 2:
-            _run(reference, steps[step].address, (step, 0, count, 0, 1))
+            _run(scoring, steps[step].address, (step, 0, count, 0, 1))
         elif steps[step].group == BY_PAIRS:
-            _over_pairs(reference, step, count, size)
+            _over_pairs(scoring, step, count, size)
         elif steps[step].group == BY_UNION:
-            _over_union(reference, step, count, size)
+            _over_union(scoring, step, count, size)
         else:
-            _run(reference, steps[step].group_address, (step, 0, count, 0, size))
+            _run(scoring, steps[step].group_address, (step, 0, count, 0, size))
 
 
 @inline
-def _over_pairs(reference: Any, step: int, count: int, size: int) -> None:
+def _over_pairs(scoring: Scoring, step: int, count: int, size: int) -> None:
     """The sum of the hazards of all pairs, or the highest of their costs."""
-    scoring = follow(reference)
     ranks, total, cost = scoring.ranks[step], scoring.ranks[-1], scoring.steps[step].kind == COST
     for j in range(1, size):
         for i in range(j):
-            _run(reference, scoring.steps[step].address, (step, 0, count, i, j))
+            _run(scoring, scoring.steps[step].address, (step, 0, count, i, j))
             for k in range(count):
                 if j > 1:
                     ranks[k] = max(total[k], ranks[k]) if cost else either(total[k], ranks[k])
@@ -171,9 +169,8 @@ def _over_pairs(reference: Any, step: int, count: int, size: int) -> None:
 
 
 @inline
-def _over_union(reference: Any, step: int, count: int, size: int) -> None:
+def _over_union(scoring: Scoring, step: int, count: int, size: int) -> None:
     """The score of the last member with the union of all the others."""
-    scoring = follow(reference)
     members, spare, last = scoring.members, scoring.state[0].first_spare, len(scoring.members) - 1
     for k in range(count):
         members[last, k] = members[0, k]
@@ -181,23 +178,23 @@ def _over_union(reference: Any, step: int, count: int, size: int) -> None:
             wanted = scoring.steps[step].wanted
             merge_rows(scoring.regions, members[last, k], members[i, k], spare, wanted)
             members[last, k] = spare
-        _run(reference, scoring.steps[step].address, (step, k, k + 1, size - 1, last))
+        _run(scoring, scoring.steps[step].address, (step, k, k + 1, size - 1, last))
 
 
 @inline
-def _run(reference: Any, address: int, task: tuple[int, int, int, int, int]) -> None:
+def _run(scoring: Scoring, address: int, task: tuple[int, int, int, int, int]) -> None:
     step, start, stop, i, j = task
     numbers = np.int64(step), np.int64(start), np.int64(stop), np.int64(i), np.int64(j)
-    _call_step(reference, address, numbers)
+    _call_step(scoring, address, numbers)
 
 
 @routine
-def _call_step(reference: Any, address: int, task: tuple[int, int, int, int, int]) -> None:
-    scoring, (step, start, stop, i, j) = follow(reference), task
+def _call_step(scoring: Scoring, address: int, task: tuple[int, int, int, int, int]) -> None:
+    step, start, stop, i, j = task
     spend(scoring, stop - start)
     scoring.state[0].step = step
     if address > 0:
-        call_kernel(address, (reference, step, start, stop, i, j))
+        call_kernel(address, (scoring, step, start, stop, i, j))
     elif address < 0:
         call_python(address, task)
     kind, values = scoring.steps[step].kind, scoring.ranks[step]
@@ -223,9 +220,8 @@ def _as_rank(kind: int, value: float) -> float:
 
 
 @kernel
-def trial_union(reference: Any, a: int, b: int) -> int:
+def trial_union(scoring: Scoring, a: int, b: int) -> int:
     """Merge two regions into a spare row, for the running score to look at, and return the row."""
-    scoring = follow(reference)
     state = scoring.state[0]
     state.unions += 1
     row = state.first_spare + state.unions
@@ -240,12 +236,11 @@ def trial_union(reference: Any, a: int, b: int) -> int:
 @kernel
 def score_edges(scoring: Scoring, ends: np.ndarray, edges: np.ndarray, out: np.ndarray) -> None:
     """Rank pairs of regions: ``ends[k]``, the older first, with boundary ``edges[k]``."""
-    reference = refer(scoring)
     for first in range(0, len(ends), BATCH):
         count = min(BATCH, len(ends) - first)
         for k in range(count):
             put_pair(scoring, k, ends[first + k, 0], ends[first + k, 1], edges[first + k])
-        score_pairs(reference, count)
+        score_pairs(scoring, count)
         for k in range(count):
             out[first + k] = rank_of(scoring, k)
 
@@ -253,5 +248,5 @@ def score_edges(scoring: Scoring, ends: np.ndarray, edges: np.ndarray, out: np.n
 @kernel
 def score_group(scoring: Scoring, size: int) -> float:
     """Rank the group in the first column."""
-    score_groups(refer(scoring), 1, size)
+    score_groups(scoring, 1, size)
     return rank_of(scoring, 0)

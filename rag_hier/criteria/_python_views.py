@@ -76,7 +76,8 @@ def union(a: Any, b: Any) -> Any:
     >>> @rh.criterion(kind="cost", compiled=False)
     ... def Variance(a, b, edge):
     ...     return rh.union(a, b).spread
-    >>> graph = rh.RegionGraph.from_labels([[1, 2]], stats={"spread": rh.stats.Covariance([[0, 4]])})
+    >>> spread = rh.stats.Covariance([[0, 4]])
+    >>> graph = rh.RegionGraph.from_labels([[1, 2]], stats={"spread": spread})
     >>> Variance().scores(graph)
     array([4.])
     """

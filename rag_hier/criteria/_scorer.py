@@ -254,12 +254,13 @@ class Scorer:
         try:
             yield
         except _program.RefusedScoreError:
-            state, kinds = self.scoring.state[0], self.scoring.steps["kind"]
+            state = self.scoring.state[0]
+            kind = self.scoring.steps[state.step].kind
             rows = self.scoring.members[: state.arity, state.fault].tolist()
             allowed = ("a finite cost", "a probability from 0 to 1", "a hazard of 0 or more")
             value = self.scoring.ranks[state.step, state.fault]
             raise ValueError(
                 f"{self._sources[state.step]!r} gave {'NaN' if math.isnan(value) else value} for "
                 f"the {'pair' if len(rows) == 2 else 'group'} of nodes "
-                f"{tuple(sorted(map(node_of_row, rows)))}; it must give {allowed[kinds[state.step]]}"
+                f"{tuple(sorted(map(node_of_row, rows)))}; it must give {allowed[kind]}"
             ) from None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._jit import inline, kernel, routine
-from rag_hier._pointers import records
+from rag_hier._pointers import by_reference, records
 from rag_hier.graph._kruskal import find
 from rag_hier.stats._table import Table, absorb
 
@@ -17,6 +17,7 @@ LINK = records(other=np.int32, edge=np.int32)
 SPAN = records(start=np.int32, stop=np.int32)
 
 
+@by_reference
 class Adjacency(NamedTuple):
     """Lists of neighbours, all in one array.
 

@@ -83,7 +83,8 @@ def agglomerate(
         _bar(rules, state, progress) as show,
     ):
         scorer.pulse.listener = show
-        for everywhere, size, state.stop_at, state.min_area in _stages(rules, state):
+        for everywhere, size, stop_at, smallest in _stages(rules, state):
+            state.stop_at, state.min_area = stop_at, smallest
             if goes_on(forest):
                 first = state.n_merges
                 _run(open_stage(forest, scorer, rules.pairs, alive), rules, everywhere, size)

@@ -5,18 +5,19 @@ region is offered to all the others. A region whose partner has merged since kee
 lower bound, and looks again only when that is the lowest.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rag_hier._jit import inline, kernel
-from rag_hier._pointers import refer
+from rag_hier._pointers import by_reference
 from rag_hier.criteria._program import BATCH, Scoring, rank_of, score_pairs
 from rag_hier.merging._adjacency import Adjacency, edge_to, join_lists, tidy
 from rag_hier.merging._forest import Forest, crown, fuse, goes_on, may_merge, node_of
 from rag_hier.merging._stage import Stage
 
 
+@by_reference
 class Line(NamedTuple):
     """The regions, the oldest first: the row of each, and the rank and node of its best partner."""
 
@@ -35,7 +36,7 @@ def merge_all_pairs(stage: Stage) -> None:
 
 @kernel
 def _merge(forest: Forest, scoring: Scoring, lists: Adjacency, line: Line) -> None:
-    reference, offered = refer(scoring), 1
+    offered = 1
     while goes_on(forest):
         size = forest.state[0].n_regions
         if offered < size:
@@ -50,7 +51,7 @@ def _merge(forest: Forest, scoring: Scoring, lists: Adjacency, line: Line) -> No
                 offered = size - 2
                 continue
             task, line.ranks[first] = (first, first + 1, size), np.inf
-        _compare(forest, scoring, reference, lists, line, task)
+        _compare(forest, scoring, lists, line, task)
 
 
 @inline
@@ -101,7 +102,6 @@ def _close_up(values: np.ndarray, second: int) -> None:
 def _compare(
     forest: Forest,
     scoring: Scoring,
-    reference: Any,
     lists: Adjacency,
     line: Line,
     task: tuple[int, int, int],
@@ -119,7 +119,7 @@ def _compare(
             theirs[k] = others[k]
         for k in range(len(others) if len(lists.alive) else 0):
             scoring.edges[0, k] = edge_to(lists, row, others[k], no_edge)
-        score_pairs(reference, len(others))
+        score_pairs(scoring, len(others))
         for k in range(len(others)):
             owner, rank = np.uint64(place if is_older else first + k), rank_of(scoring, k)
             if rank < line.ranks[owner] and may_merge(forest, scoring.regions, row, others[k]):

@@ -5,12 +5,12 @@ longer and never walks the longer: O(E log E) in all, hubs or not. A hash table 
 become parallel. An entry whose score or ids have risen is queued again only when it comes up.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rag_hier._jit import inline, kernel, routine
-from rag_hier._pointers import prefetch, records, refer
+from rag_hier._pointers import by_reference, prefetch, records
 from rag_hier.criteria._program import BATCH, Scoring, put_pair, rank_of, score_pairs, spend
 from rag_hier.graph._kruskal import find
 from rag_hier.merging._forest import Forest, crown, fuse, goes_on, may_merge, node_of
@@ -23,6 +23,7 @@ LIST = records(first=np.int32, size=np.int32)
 _DEAD = -1
 
 
+@by_reference
 class Edges(NamedTuple):
     """The edges, in one linked list per region and in a hash table.
 
@@ -70,7 +71,6 @@ def _link(graph: Edges, ends: np.ndarray, ranks: np.ndarray) -> None:
 
 @kernel
 def _merge(forest: Forest, scoring: Scoring, graph: Edges, queue: Queue) -> None:
-    reference = refer(scoring)
     while goes_on(forest) and not is_empty(queue):
         prefetch(graph.edges, upcoming(queue, 16))
         rank, ids, e = pop(queue)
@@ -92,13 +92,11 @@ def _merge(forest: Forest, scoring: Scoring, graph: Edges, queue: Queue) -> None
         spend(scoring, 8)
         edge.ends[0] = _DEAD
         if len(graph.table):
-            _move_edges(scoring, reference, graph, queue, keep, gone)
+            _move_edges(scoring, graph, queue, keep, gone)
 
 
 @inline
-def _move_edges(
-    scoring: Scoring, reference: Any, graph: Edges, queue: Queue, keep: int, gone: int
-) -> None:
+def _move_edges(scoring: Scoring, graph: Edges, queue: Queue, keep: int, gone: int) -> None:
     """Hand the edges of `gone` to `keep`, and rescore those that fuse."""
     if graph.table[-1] + graph.lists[gone].size > 0.85 * (len(graph.table) - 1):
         _refill(graph.table, graph.edges)
@@ -118,13 +116,13 @@ def _move_edges(
                 scoring.members[-1, count] = twin
                 count += 1
         if count == BATCH or (count and link < 0):
-            _rescore(scoring, reference, graph.edges, queue, count)
+            _rescore(scoring, graph.edges, queue, count)
             count = 0
 
 
 @inline
-def _rescore(scoring: Scoring, reference: Any, edges: np.ndarray, queue: Queue, count: int) -> None:
-    score_pairs(reference, count)
+def _rescore(scoring: Scoring, edges: np.ndarray, queue: Queue, count: int) -> None:
+    score_pairs(scoring, count)
     for k in range(count):
         e = np.int64(scoring.members[-1, k])
         edges[e].rank = rank_of(scoring, k)

@@ -5,12 +5,10 @@ best pair. A merge rescores only the pairs of the new region. An entry whose par
 since is still a lower bound, so its region looks again only when the entry comes up.
 """
 
-from typing import Any
-
 import numpy as np
 
 from rag_hier._jit import inline, kernel
-from rag_hier._pointers import prefetch, refer
+from rag_hier._pointers import prefetch
 from rag_hier.criteria._program import BATCH, Scoring, put_pair, rank_of, score_pairs
 from rag_hier.merging._adjacency import Adjacency, degree, join_lists
 from rag_hier.merging._forest import Forest, crown, fuse, goes_on, may_merge, node_of
@@ -46,7 +44,6 @@ def _choose_partners(
 def _merge(
     forest: Forest, scoring: Scoring, lists: Adjacency, queue: Queue, partners: np.ndarray
 ) -> None:
-    reference = refer(scoring)
     while goes_on(forest) and not is_empty(queue):
         rank, ids, row = pop(queue)
         (older, newer), partner = unpack(ids), np.int64(partners[row])
@@ -60,14 +57,14 @@ def _merge(
             crown(forest, rank)
             join_lists(lists, forest.sets, scoring.boundaries, keep, gone)
             row = keep
-        rank, older, partners[row] = _best_partner(forest, scoring, reference, lists, row)
+        rank, older, partners[row] = _best_partner(forest, scoring, lists, row)
         if rank < np.inf:
             push(queue, (rank, pack(older, node_of(forest, row)), row))
 
 
 @inline
 def _best_partner(
-    forest: Forest, scoring: Scoring, reference: Any, lists: Adjacency, row: int
+    forest: Forest, scoring: Scoring, lists: Adjacency, row: int
 ) -> tuple[float, int, int]:
     """The rank, node and row of a region's best neighbour among those that are older."""
     best, span, count = (np.inf, np.int64(0), np.int64(0)), lists.spans[row], 0
@@ -80,16 +77,16 @@ def _best_partner(
             put_pair(scoring, count, link.other, row, link.edge)
             count += 1
         if count == BATCH or (count and k == span.stop - 1):
-            best, count = best_of_batch(forest, scoring, reference, count, best), 0
+            best, count = best_of_batch(forest, scoring, count, best), 0
     return best
 
 
 @inline
 def best_of_batch(
-    forest: Forest, scoring: Scoring, reference: Any, count: int, best: tuple[float, int, int]
+    forest: Forest, scoring: Scoring, count: int, best: tuple[float, int, int]
 ) -> tuple[float, int, int]:
     """Score a batch of one region's older partners, and improve on (rank, node, row) if it can."""
-    score_pairs(reference, count)
+    score_pairs(scoring, count)
     for k in range(count):
         other = np.int64(scoring.members[0, k])
         rank, node = rank_of(scoring, k), np.int64(node_of(forest, other))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._jit import inline, routine
-from rag_hier._pointers import records
+from rag_hier._pointers import by_reference, records
 from rag_hier.graph._kruskal import find
 from rag_hier.stats._table import EVERY_BLOCK, Table, merge_rows, release
 
@@ -21,6 +21,7 @@ STATE = records(
 )
 
 
+@by_reference
 class Forest(NamedTuple):
     """The state that all merge loops share.
 

@@ -6,12 +6,9 @@ ties do not send every region after the same partner. As with pairs, a choice wi
 has merged since is a lower bound, and is made again when it comes up.
 """
 
-from typing import Any
-
 import numpy as np
 
 from rag_hier._jit import inline, kernel
-from rag_hier._pointers import follow, refer
 from rag_hier.merging._adjacency import join_lists
 from rag_hier.merging._forest import are_compatible, crown, fuse, goes_on, node_of
 from rag_hier.merging._search import (
@@ -41,28 +38,28 @@ def merge_groups(stage: Stage, arity: int, *, everywhere: bool, mixed: bool) -> 
 
 @kernel
 def _merge(search: Search, mixed: bool) -> None:
-    reference, forest, best = refer(search), search.forest, search.best
+    forest, best = search.forest, search.best
     owns_older = not search.state[0].everywhere
     for row in range(len(forest.sets)):
         if node_of(forest, row) >= 0:
-            _choose(reference, row, owns_older)
+            _choose(search, row, owns_older)
     while goes_on(forest) and best.ranks[best.winners[1]] < np.inf:
         owner = np.int64(best.winners[1])
         if not _is_current(search, owner):
-            _choose(reference, owner, owns_older)
+            _choose(search, owner, owns_older)
             continue
         chosen = len(forest.sets) + 1
         copy_group(best, owner, chosen)
         if mixed:
-            _consider_third(reference, owner)
-        _choose(reference, _fuse_group(search, chosen), len(forest.sets) > 0)
+            _consider_third(search, owner)
+        _choose(search, _fuse_group(search, chosen), len(forest.sets) > 0)
 
 
 @inline
-def _choose(reference: Any, row: int, older: bool) -> None:
-    best = follow(reference).best
+def _choose(search: Search, row: int, older: bool) -> None:
+    best = search.best
     best.ranks[row] = np.inf
-    search_groups(reference, row, older)
+    search_groups(search, row, older)
     replay(best, row)
 
 
@@ -91,23 +88,21 @@ def _fuse_group(search: Search, place: int) -> int:
 
 
 @inline
-def _consider_third(reference: Any, owner: int) -> None:
+def _consider_third(search: Search, owner: int) -> None:
     """Put in the last place the best triple around a pair if it stands apart, or else the pair."""
-    search = follow(reference)
     best, triple = search.best, len(search.listed)
-    _best_triple(reference, np.int64(best.rows[owner, 0]), np.int64(best.rows[owner, 1]))
+    _best_triple(search, np.int64(best.rows[owner, 0]), np.int64(best.rows[owner, 1]))
     apart = best.ranks[triple] < np.inf
     for k in range(3):
-        apart = apart and _beats_outsiders(reference, np.int64(best.rows[triple, k]))
+        apart = apart and _beats_outsiders(search, np.int64(best.rows[triple, k]))
     copy_group(best, triple if apart else owner, triple + 1)
     best.ranks[triple] = np.inf
 
 
 @inline
-def _best_triple(reference: Any, a: int, b: int) -> None:
-    search = follow(reference)
-    begin(reference, a, 0, 2**31)
-    advance(reference, b)
+def _best_triple(search: Search, a: int, b: int) -> None:
+    begin(search, a, 0, 2**31)
+    advance(search, b)
     search.state[0].owner, search.levels[1].row = len(search.listed), b
     for third in search.frontier[1 : search.state[0].reach]:
         if (
@@ -116,17 +111,16 @@ def _best_triple(reference: Any, a: int, b: int) -> None:
             and are_compatible(search.forest, b, third)
         ):
             search.levels[2].row = third
-            offer(reference, 3)
-    flush(reference)
+            offer(search, 3)
+    flush(search)
 
 
 @inline
-def _beats_outsiders(reference: Any, member: int) -> bool:
+def _beats_outsiders(search: Search, member: int) -> bool:
     """Whether the triple ranks below each pair of this member with a region outside it."""
-    search = follow(reference)
     rank, rows = search.best.ranks[len(search.listed)], search.best.rows[len(search.listed)]
-    begin(reference, member, 0, 2**31)
-    rank_frontier(reference, 1)
+    begin(search, member, 0, 2**31)
+    rank_frontier(search, 1)
     for k in range(1, search.state[0].reach):
         other = search.frontier[k]
         outside = other != rows[0] and other != rows[1] and other != rows[2]

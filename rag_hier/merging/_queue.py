@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._jit import inline
-from rag_hier._pointers import records
+from rag_hier._pointers import by_reference, records
 from rag_hier.partition._order import ascending
 
 ENTRY = records(rank=float, ids=int, item=int)
@@ -17,6 +17,7 @@ Entry = tuple[float, int, int]
 _ARITY = 4
 
 
+@by_reference
 class Queue(NamedTuple):
     """The first entries, in order, with how many are taken; and the heap, with its size."""
 

@@ -3,16 +3,14 @@
 Each connected group is met once: members are drawn from a frontier in the order of their places
 in it, and each one drawn adds its own neighbours to the end. Where no group can score below one
 of its pairs, a region that pairs worse with the first than the best group so far is passed over.
-
-The functions take a reference to a `Search`, which spares them its dozens of arrays.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rag_hier._jit import inline, routine
-from rag_hier._pointers import follow, records, refer
+from rag_hier._pointers import by_reference, records
 from rag_hier.criteria._program import BATCH, Scoring, pair_index, rank_of, score_groups, spend
 from rag_hier.graph._kruskal import find
 from rag_hier.merging._adjacency import Adjacency, degree, tidy
@@ -33,6 +31,7 @@ STATE = records(
 LEVEL = records(row=int, place=int, reach=int)
 
 
+@by_reference
 class Search(NamedTuple):
     """All that the loop over groups works on.
 
@@ -58,46 +57,44 @@ class Search(NamedTuple):
 
 
 @routine
-def search_groups(reference: Any, row: int, older: bool) -> None:
+def search_groups(search: Search, row: int, older: bool) -> None:
     """Try every group made of a region and of others that are all older, or all newer."""
-    search = follow(reference)
     state, levels, node = search.state[0], search.levels, node_of(search.forest, row)
-    size = _group_size(reference, row)
-    begin(reference, row, 0 if older else node, node if older else 2**31)
+    size = _group_size(search, row)
+    begin(search, row, 0 if older else node, node if older else 2**31)
     state.owner = -1 if state.everywhere and older else row
     depth, levels[1].place = 1, 0
-    _bound(reference, 1, size)
+    _bound(search, 1, size)
     while depth and size > 1:
         level = levels[depth]
         level.place += 1
         if level.place >= state.reach:
-            flush(reference)
+            flush(search)
             depth -= 1
-            retreat(reference, levels[depth].reach)
+            retreat(search, levels[depth].reach)
         elif _may_join(search, depth, level.place):
             level.row, level.reach = search.frontier[level.place], state.reach
             if depth == size - 1:
-                offer(reference, size)
+                offer(search, size)
                 continue
             if not state.everywhere:
-                advance(reference, level.row)
-                _bound(reference, level.reach, size)
+                advance(search, level.row)
+                _bound(search, level.reach, size)
             depth += 1
             levels[depth].place = level.place
-    retreat(reference, 0)
+    retreat(search, 0)
 
 
 @inline
-def _group_size(reference: Any, row: int) -> int:
+def _group_size(search: Search, row: int) -> int:
     """The arity, or the number of regions in a component that has fewer."""
-    search = follow(reference)
     state = search.state[0]
     if state.everywhere:
         return min(state.arity, search.forest.state[0].n_regions)
-    begin(reference, row, 0, 2**31)
+    begin(search, row, 0, 2**31)
     place = 1
     while place < state.reach < state.arity:
-        advance(reference, search.frontier[place])
+        advance(search, search.frontier[place])
         place += 1
     return min(state.arity, state.reach)
 
@@ -115,12 +112,11 @@ def _may_join(search: Search, depth: int, place: int) -> bool:
 
 
 @routine
-def _bound(reference: Any, start: int, size: int) -> None:
-    """If it helps, rank the new end of the frontier with the first member, and put the best first."""
-    search = follow(reference)
+def _bound(search: Search, start: int, size: int) -> None:
+    """If it helps, rank the frontier's new end with the first member, and put the best first."""
     frontier, bounds = search.frontier, search.bounds
     if search.state[0].prunes:
-        rank_frontier(reference, start)
+        rank_frontier(search, start)
         for k in range(start + 1, search.state[0].reach):
             if bounds[k] < bounds[start]:
                 frontier[k], frontier[start] = frontier[start], frontier[k]
@@ -128,9 +124,8 @@ def _bound(reference: Any, start: int, size: int) -> None:
 
 
 @routine
-def rank_frontier(reference: Any, start: int) -> None:
+def rank_frontier(search: Search, start: int) -> None:
     """Fill the bounds from `start` on. The batch must be empty."""
-    search = follow(reference)
     scoring, frontier, stop = search.scoring, search.frontier, search.state[0].reach
     for first in range(start, stop, BATCH):
         count = min(BATCH, stop - first)
@@ -138,27 +133,25 @@ def rank_frontier(reference: Any, start: int) -> None:
             scoring.members[0, k] = frontier[0]
             _insert(search, k, 1, frontier[first + k])
             _find_edges(search, k, 2)
-        score_groups(refer(scoring), count, 2)
+        score_groups(scoring, count, 2)
         for k in range(count):
             search.bounds[first + k] = rank_of(scoring, k)
 
 
 @routine
-def begin(reference: Any, row: int, low: int, high: int) -> None:
+def begin(search: Search, row: int, low: int, high: int) -> None:
     """Start the frontier with a region and its candidates, among the nodes from low to high."""
-    search = follow(reference)
     state = search.state[0]
-    retreat(reference, 0)
+    retreat(search, 0)
     state.low, state.high, state.reach = low, high, 1
     search.frontier[0], search.listed[row] = row, True
     search.levels[0].row, search.levels[0].reach = row, 0
-    advance(reference, row)
+    advance(search, row)
 
 
 @routine
-def advance(reference: Any, row: int) -> None:
+def advance(search: Search, row: int) -> None:
     """Add a region's candidates to the frontier."""
-    search = follow(reference)
     state, lists, span = search.state[0], search.lists, search.lists.spans[row]
     tidy(lists, search.forest.sets, search.scoring.boundaries, row)
     start, stop = (0, len(search.listed)) if state.everywhere else (span.start + 0, span.stop + 0)
@@ -171,18 +164,16 @@ def advance(reference: Any, row: int) -> None:
 
 
 @inline
-def retreat(reference: Any, reach: int) -> None:
+def retreat(search: Search, reach: int) -> None:
     """Shorten the frontier."""
-    search = follow(reference)
     for k in range(reach, search.state[0].reach):
         search.listed[search.frontier[k]] = False
     search.state[0].reach = reach
 
 
 @routine
-def offer(reference: Any, size: int) -> None:
+def offer(search: Search, size: int) -> None:
     """Put the group in `levels` into the batch, if this stage wants it."""
-    search = follow(reference)
     state, wanted = search.state[0], False
     for k in range(size):
         _insert(search, state.count, k, search.levels[k].row)
@@ -190,7 +181,7 @@ def offer(reference: Any, size: int) -> None:
     _find_edges(search, state.count, size)
     state.count, state.size = state.count + wanted, size
     if state.count == BATCH:
-        flush(reference)
+        flush(search)
 
 
 @inline
@@ -224,9 +215,8 @@ def _edge_between(search: Search, a: int, b: int) -> int:
 
 
 @routine
-def flush(reference: Any) -> None:
+def flush(search: Search) -> None:
     """Score the batch, and let each group replace its owner's if it is better."""
-    search = follow(reference)
     scoring, best, state, trial = (
         search.scoring,
         search.best,
@@ -234,7 +224,7 @@ def flush(reference: Any) -> None:
         len(search.listed) + 1,
     )
     if state.count:
-        score_groups(refer(scoring), state.count, state.size)
+        score_groups(scoring, state.count, state.size)
     for k in range(state.count):
         owner = scoring.members[0, k] if state.owner < 0 else state.owner
         best.ranks[trial] = rank_of(scoring, k)

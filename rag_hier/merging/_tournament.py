@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._jit import inline
+from rag_hier._pointers import by_reference
 
 
+@by_reference
 class Tournament(NamedTuple):
     """One group per row, and two spare places after them.
 

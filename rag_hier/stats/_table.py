@@ -8,7 +8,13 @@ import numba
 import numpy as np
 
 from rag_hier._jit import inline, kernel
-from rag_hier._pointers import call_kernel, call_python, kernel_address, python_address
+from rag_hier._pointers import (
+    by_reference,
+    call_kernel,
+    call_python,
+    kernel_address,
+    python_address,
+)
 from rag_hier.stats._parts import PART, make_pool, merge_parts, read_pool
 from rag_hier.stats._samples import MAX, combine
 from rag_hier.stats._summary import MEAN, SHARES, Summary
@@ -17,6 +23,7 @@ KERNEL, PYTHON = 5, 6
 EVERY_BLOCK = -1
 
 
+@by_reference
 class Table(NamedTuple):
     """Mutable statistics, as kernels see them.
 

@@ -17,9 +17,10 @@ from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.io._atomic import PathLike, atomic_path
 from rag_hier.plot._colors import NAMES, nested_colors
-from rag_hier.plot._regions import as_binary
+from rag_hier.plot._regions import as_binary, top_of
 from rag_hier.plot._tree import choose_scale, merge_levels, per_step, scale_name
 from rag_hier.plot._view import Plane, View, image_graph, to_rgb
+from rag_hier.stats._custom import SavedStatistic
 
 _MAX_SIDE = 1024
 _MAX_PLANES = 24
@@ -94,7 +95,7 @@ def explorer(
     start = min(max(8, n_roots), tree.n_leaves) if n_regions is None else n_regions
     tree.cut_nodes(start)  # refuses a count that the tree does not have
     n_leaves = min(max(check_count(max_regions, "max_regions"), start), tree.n_leaves)
-    top = tree.prune(n_leaves)
+    top = top_of(tree, n_leaves, _readable(image_graph(tree.graph)))
     binary, pairs = as_binary(top)
     graph = image_graph(binary.graph)
     pixels = None if image is None else view.channels(image, channel_axis)
@@ -131,11 +132,19 @@ def _scales(top: Dendrogram) -> list[dict[str, Any]]:
     ]
 
 
+def _readable(graph: RegionGraph) -> list[str]:
+    """The statistics of regions that can be merged, and are short enough to read."""
+    return [
+        name
+        for name, s in graph.stats.items()
+        if s.of == "region" and 0 < s.size <= _MAX_ROW and not isinstance(s, SavedStatistic)
+    ]
+
+
 def _statistics(tree: Dendrogram, graph: RegionGraph, pixels: Any) -> list[dict[str, Any]]:
-    """The attributes of every node that are short enough to read."""
-    short = [name for name, s in graph.stats.items() if s.of == "region" and 0 < s.size <= _MAX_ROW]
+    """The attributes of every node."""
     columns = {}
-    for name in ["area", "perimeter", *short]:
+    for name in ["area", "perimeter", *graph.stats]:
         values = tree.attribute(name)
         if isinstance(values, np.ndarray):
             columns[name] = values

@@ -1,5 +1,6 @@
 """Label images: tinted regions, their contours, several cuts, and the planes of a volume."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -100,7 +101,7 @@ def cuts(
     if not len(counts):
         raise ValueError("counts is empty; pass the numbers of regions to show, such as [2, 5, 20]")
     tree.cut_nodes(min(counts))  # refuses a count below the number of roots
-    binary, pairs = as_binary(tree.prune(max(counts)))
+    binary, pairs = as_binary(top_of(tree, max(counts)))
     graph = image_graph(binary.graph)
     colors = nested_colors(pairs, binary.attribute("area"), graph.edges)
     nodes, strip = view.take(graph.node_map), panels(ax, len(counts))
@@ -139,6 +140,15 @@ def slices(
 def counted(n_regions: int) -> str:
     """A number of regions, as a title."""
     return f"{n_regions:,} {'region' if n_regions == 1 else 'regions'}"
+
+
+def top_of(tree: Dendrogram, n_regions: int, stats: Sequence[str] = ()) -> Dendrogram:
+    """The tree above a cut, with only these statistics: others may be slow or unable to merge."""
+    graph = image_graph(tree.graph)
+    light = dataclasses.replace(graph, _stats={n: graph.stats[n] for n in stats}, _geometry={})
+    return Dendrogram(tree.parents, tree._keys, **tree._options() | {"graph": light}).prune(
+        n_regions
+    )
 
 
 def as_binary(tree: Dendrogram) -> tuple[Dendrogram, np.ndarray]:

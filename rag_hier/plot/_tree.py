@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from rag_hier._checks import check_choice, check_count
 from rag_hier.hierarchy import Dendrogram
+from rag_hier.hierarchy._walks import nearest_marked
 from rag_hier.plot._colors import COLORS, INK, leaf_colors
 from rag_hier.plot._regions import counted, regions
 from rag_hier.plot._view import Panels, Plane, View, axes, draw_lines, panels
@@ -59,15 +60,17 @@ def dendrogram(
     colors = leaf_colors(tree, labels) if where else labels - 1
     if max_leaves is None:
         max_leaves = int(np.clip(2 * len(np.unique(labels)), 30, 300))
-    top, tips = _truncate(tree, check_count(max_leaves, "max_leaves"), labels, colors)
+    is_level = len(where) == 1 and where.keys() < {"n_regions", "level", "hazard"}
+    nodes = tree.region_nodes(**where) if is_level else tree.roots
+    kept = _top_merges(tree, check_count(max_leaves, "max_leaves"), nodes)
+    top, tips = _truncate(tree, kept, labels, colors)
     scale = choose_scale(top, scale)
     ax = axes(ax, (7, 4))
     y = _set_levels(ax, top, scale, log, top.n_leaves < tree.n_leaves)
     _draw_branches(ax, top, y, tips)
     _draw_tips(ax, tree, _Tips(*(field[top.leaf_order] for field in tips)), y[0])
-    if len(where) == 1 and where.keys() < {"n_regions", "level", "hazard"}:
-        n_taken = top.n_leaves - len(tree.region_nodes(**where))
-        _draw_level(ax, per_step(top, y[top.n_leaves :]), n_taken)
+    if is_level:
+        _draw_level(ax, per_step(top, y[top.n_leaves :]), top.n_leaves - len(nodes))
     ax.set_ylabel(scale_name(tree, scale))
     return ax
 
@@ -122,15 +125,30 @@ def per_step(tree: Dendrogram, values: np.ndarray) -> np.ndarray:
     return values.repeat(n_children[tree.n_leaves :] - 1)
 
 
+def _top_merges(tree: Dendrogram, max_leaves: int, nodes: np.ndarray) -> dict[str, Any]:
+    """The cut at which to truncate. In a binary tree, the regions at `nodes` share the tips."""
+    n_shown = min(max_leaves - 1, tree.n_leaves - len(tree.roots))
+    if tree.n_merges < tree.n_leaves - len(tree.roots) or len(nodes) == len(tree.roots):
+        return {"n_regions": len(tree.roots) + n_shown}
+    last_first = np.arange(tree.n_leaves, tree.n_nodes)[::-1]
+    region = nearest_marked(tree.parents, np.isin(np.arange(tree.n_nodes), nodes))[last_first]
+    order = np.argsort(region, stable=True)
+    turn = np.empty_like(order)
+    turn[order] = np.arange(len(order)) - np.searchsorted(region[order], region[order])
+    turn[region < 0] = -1
+    return {"nodes": last_first[np.argsort(turn, stable=True)[n_shown:]]}
+
+
 def _truncate(
-    tree: Dendrogram, max_leaves: int, labels: np.ndarray, colors: np.ndarray
+    tree: Dendrogram, where: dict[str, Any], labels: np.ndarray, colors: np.ndarray
 ) -> tuple[Dendrogram, _Tips]:
     levels = tree.heights if tree.hazards is None else tree.hazards
     bare = Dendrogram(tree.parents, levels, kind=tree.kind)  # has no graph to contract
-    n_tips = min(max_leaves + len(tree.roots) - 1, tree.n_leaves)
-    _, leaf, tip, size = np.unique_all(bare.cut_nodes(n_tips))
+    _, leaf, tip, size = np.unique_all(bare.cut_nodes(**where))
     is_mixed = np.bincount(tip, labels != labels[leaf][tip]) > 0
-    return bare.prune(n_tips), _Tips(leaf, size, labels[leaf], np.where(is_mixed, -1, colors[leaf]))
+    return bare.prune(**where), _Tips(
+        leaf, size, labels[leaf], np.where(is_mixed, -1, colors[leaf])
+    )
 
 
 def _set_levels(

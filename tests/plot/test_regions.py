@@ -4,6 +4,7 @@ import pytest
 from skimage.segmentation import find_boundaries
 
 from rag_hier import Dendrogram, RegionGraph, plot
+from rag_hier import stats as st
 
 
 def tint(ax):
@@ -137,3 +138,15 @@ def test_markers_are_dots_and_strokes_in_the_colours_of_their_regions():
     assert ax.collections[0].get_offsets().tolist() == [[3, 2]]
     np.testing.assert_allclose(ax.collections[0].get_facecolors(), [tints[2, 3]])
     assert not len(plot.markers(0 * germs).collections[0].get_offsets())
+
+
+def test_a_loaded_tree_is_drawn_although_its_own_statistic_cannot_merge(tiles, tmp_path):
+    tree, image = tiles((3, 3))
+    graph = tree.graph.with_stats(own=st.Statistic(image, collect=np.max, merge=np.maximum))
+    Dendrogram(tree.parents, tree.scores, graph=graph).save(tmp_path / "tree")
+    loaded = Dendrogram.load(tmp_path / "tree")
+    assert [ax.get_title() for ax in plot.cuts(loaded, np.array([1, 4]))] == [
+        "1 region",
+        "4 regions",
+    ]
+    assert '"name":"tone"' in plot.explorer(loaded).html

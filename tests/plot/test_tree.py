@@ -77,3 +77,14 @@ def test_one_leaf_whose_name_is_not_a_formula():
     ax = plot.dendrogram(Dendrogram([0], [], graph=graph), 1)
     ax.figure.canvas.draw()
     assert ax.get_xticklabels()[0].get_text() == r"$\bad{$"
+
+
+def test_the_regions_of_a_cut_share_the_tips():
+    rng = np.random.default_rng(0)
+    points = [100 * i + rng.normal(size=(50, 2)) * spread for i, spread in enumerate([0.1, 1, 5])]
+    tree = Dendrogram.from_linkage(sch.linkage(np.vstack(points), "ward"))
+    ax = plot.dendrogram(tree, 3, max_leaves=30)
+    floor = ax.get_ylim()[0]
+    tips = [color for (_, y, *_), color in branches(ax).items() if y == floor]
+    assert [tips.count(color) for color in set(tips)] == [10, 10, 10]
+    assert tree.heights[-3] < ax.lines[-1].get_ydata()[0] < tree.heights[-2]

@@ -22,6 +22,8 @@ from rag_hier.stats._samples import Faces, Pixels
 from rag_hier.stats._summary import Summary
 from rag_hier.stats._table import Ledger, contract, fold
 
+_GRAIN = 500_000  # samples that make a thread worth starting
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class RegionGraph:
@@ -213,9 +215,8 @@ class RegionGraph:
         more = {name: self._geometry.get(summary.key, summary) for name, summary in more.items()}
         pending = {s: None for s in more.values() if s.rows is None}
         samples = {of: self._samples(of, faces) for of in {s.of for s in pending}}
-        done = dict(
-            zip(pending, thread_map(lambda s: s.collect(samples[s.of]), pending), strict=True)
-        )
+        run = thread_map if sum(len(s.owners) for s in samples.values()) > _GRAIN else map
+        done = dict(zip(pending, run(lambda s: s.collect(samples[s.of]), pending), strict=True))
         self._geometry.update({s.key: done[s] for s in pending if s.key is not None})
         stats = {name: done.get(summary, summary) for name, summary in more.items()}
         for name, summary in stats.items():

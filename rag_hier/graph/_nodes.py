@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rag_hier._jit import kernel, spans, thread_map
+from rag_hier.graph._bits import WORD, differing, lowest_bit
 
 _GRAIN = 300_000
 
@@ -54,8 +55,15 @@ def _tally(codes: np.ndarray, n_codes: int, span: tuple[int, int]) -> Any:
 
 @kernel
 def _count(codes: np.ndarray, counts: np.ndarray) -> None:
-    for i in range(len(codes)):
-        counts[np.uint32(codes[i] + 1)] += 1
+    """Count a run at a time."""
+    last = 0
+    for start in range(0, len(codes) - 1, WORD):
+        bits = differing(codes[start:], codes[start + 1 :], min(WORD, len(codes) - 1 - start))
+        while bits:
+            stop, bits = start + lowest_bit(bits) + 1, bits & (bits - np.uint64(1))
+            counts[np.uint32(codes[np.uint64(last)] + 1)] += stop - last
+            last = stop
+    counts[codes[last] + 1] += len(codes) - last
 
 
 def paint(node_map: np.ndarray, values: np.ndarray, fill: Any) -> np.ndarray:

@@ -14,10 +14,11 @@ import numpy as np
 
 from rag_hier._checks import MAX_INDEX, as_volume
 from rag_hier._jit import inline, kernel, spans, thread_map
+from rag_hier.graph._bits import WORD, differing, lowest_bit
 from rag_hier.stats._samples import Faces
 
 MOST_GAP = 1000
-_GRAIN = 50_000
+_GRAIN = 150_000
 
 
 class _Found(NamedTuple):
@@ -69,9 +70,8 @@ def _sorted_faces(volume: np.ndarray, n_nodes: int, ways: np.ndarray) -> tuple[_
         found = _Found(
             np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.uint16)
         )
-        hits = np.empty((len(slabs), volume.shape[2] + 32), np.int32)
         job = functools.partial(_sweep, volume, volume.reshape(-1), ways, found)
-        thread_map(lambda t: job(slabs[t], cursors[t], hits[t]), range(len(slabs)))
+        thread_map(lambda t: job(slabs[t], cursors[t]), range(len(slabs)))
         return found
 
     sweep(0)
@@ -92,37 +92,34 @@ def _sweep(
     found: _Found,
     slab: tuple[int, int],
     cursor: np.ndarray,
-    hits: np.ndarray,
 ) -> None:
     """Advance the cursor of each face's lower node, and store the face there if there is room."""
     nz, ny, nx = volume.shape
     for row in range(slab[0], slab[1]):
+        z, y = divmod(row, ny)
         for w in range(len(ways)):
             dz, dy, dx, count = ways[w, 0], ways[w, 1], ways[w, 2], ways[w, 3]
-            if row // ny + dz * count >= nz or not 0 <= row % ny + dy * count < ny:
+            if z + dz * count >= nz or not 0 <= y + dy * count < ny:
                 continue
             step, first = (dz * ny + dy) * nx + dx, row * nx + max(0, -dx * count)
-            here = nodes[first : first + nx - abs(dx) * count]
-            there = nodes[first + step * count :]
-            for h in range(_differing(here, there, hits)):
-                x = np.uint32(hits[h])
-                if count == 1 or _is_gap(nodes, first + x, step, count):
-                    lower = np.uint32(min(here[x], there[x]))
-                    f = np.uint64(cursor[lower])
-                    cursor[lower] += 1
-                    if len(found.way):
-                        found.other[f] = max(here[x], there[x])
-                        found.pixel[f], found.way[f] = first + x, w
+            stop = first + nx - abs(dx) * count
+            for start in range(first, stop, WORD):
+                here, there = nodes[start:], nodes[start + step * count :]
+                bits = differing(here, there, min(WORD, stop - start))
+                while bits:
+                    x, bits = lowest_bit(bits), bits & (bits - np.uint64(1))
+                    u, v = here[np.uint64(x)], there[np.uint64(x)]
+                    if (u | v) >= 0 and (count == 1 or _is_gap(nodes, start + x, step, count)):
+                        _note(found, cursor, u, v, start + x, w)
 
 
 @inline
-def _differing(here: np.ndarray, there: np.ndarray, hits: np.ndarray) -> int:
-    """List the places where two rows hold different nodes, with no branch to mispredict."""
-    count = 0
-    for x in range(len(here)):
-        hits[np.uint64(count)] = x
-        count += (here[x] != there[x]) & ((here[x] | there[x]) >= 0)
-    return count
+def _note(found: _Found, cursor: np.ndarray, u: int, v: int, pixel: int, way: int) -> None:
+    lower = np.uint32(min(u, v))
+    f = np.uint64(cursor[lower])
+    cursor[lower] += 1
+    if len(found.way):
+        found.other[f], found.pixel[f], found.way[f] = max(u, v), pixel, way
 
 
 @inline

@@ -149,7 +149,7 @@ def sample_of(owners: np.ndarray) -> np.ndarray:
 def quantile_edges(sample: np.ndarray, bins: int) -> np.ndarray:
     """The (bins - 1, descriptors) values above which each further bin starts."""
     ranks = (np.arange(1, bins) * len(sample) - 1) // bins
-    edges = np.ascontiguousarray(np.sort(sample.T)[:, ranks].T)
+    edges = np.ascontiguousarray(np.sort(np.ascontiguousarray(sample.T))[:, ranks].T)
     repeated = np.diff(edges, axis=0, append=sample.max(0, keepdims=True)) == 0
     first = np.diff(edges, axis=0, prepend=-np.inf) > 0
     return np.where(repeated & first, np.nextafter(edges, -np.inf), edges)

@@ -48,14 +48,17 @@ class Samples:
         dtype = np.float32 if np.can_cast(pixels.dtype, np.float32) else np.float64
         with np.errstate(all="ignore"):
             values = np.ascontiguousarray(pixels, dtype)
-            if pixels.dtype.kind == "f" and not np.isfinite(values.min() + values.max()):
+            if pixels.dtype.kind == "f" and not _all_finite(values.reshape(-1)):
                 values = as_finite(pixels, self.node_map >= 0, dtype, "a statistic's image")
         return values.reshape(self.node_map.size, -1)
 
     def reduce(self, values: np.ndarray, operation: int) -> np.ndarray:
         """The `SUM` (weighted by size), `MIN` or `MAX` of each owner's values."""
         out = self.blank(values.shape[1], (0.0, np.inf, -np.inf)[operation])
-        self._run(_reduce, values, operation, out)
+        if operation == SUM and values.shape[1] == 1 and not len(self.sizes):
+            _add(self.owners, values.reshape(-1), out.reshape(-1))
+        else:
+            self._run(_reduce, values, operation, out)
         return out
 
     def mean(self, values: np.ndarray) -> np.ndarray:
@@ -126,6 +129,18 @@ class Faces(Samples):
         return out
 
 
+def _all_finite(values: np.ndarray) -> bool:
+    return not any(thread_map(lambda s: _any_wild(values[slice(*s)]), spans(len(values), 4 << 20)))
+
+
+@kernel
+def _any_wild(values: np.ndarray) -> bool:
+    wild = False
+    for i in range(len(values)):
+        wild |= values[i] - values[i] != 0
+    return wild
+
+
 @inline
 def combine(operation: int, x: float, y: float) -> float:
     """The `SUM`, `MIN` or `MAX` of two numbers."""
@@ -152,6 +167,20 @@ def _reduce(
             else:
                 for c in range(values.shape[1]):
                     out[owner, c] = combine(operation, out[owner, c], size * values[i, c])
+
+
+@kernel
+def _add(owners: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
+    """Add in four distant places at once, so that a sum seldom waits for the one before."""
+    quarter = np.uint64(len(owners) // 4)
+    for i in range(quarter):
+        for k in range(np.uint64(4)):
+            at = np.uint64(i + k * quarter)
+            if owners[at] >= 0:
+                out[np.uint32(owners[at])] += values[at]
+    for i in range(len(owners) // 4 * 4, len(owners)):
+        if owners[i] >= 0:
+            out[owners[i]] += values[i]
 
 
 @kernel
@@ -184,4 +213,12 @@ def _pair(
         for f in range(np.uint64(span[0]), np.uint64(span[1])):
             x = np.float64(values[np.uint32(pixel[f]), c])
             y = np.float64(values[np.uint32(pixel[f] + jumps[way[f]]), c])
-            out[f, c] = (0.5 * x + 0.5 * y, max(x, y), min(x, y), abs(x - y))[face]
+            out[f, c] = _sample(face, x, y)
+
+
+@inline
+def _sample(face: int, x: float, y: float) -> float:
+    """One of the `FACES`, by its position."""
+    if face == 0:
+        return 0.5 * x + 0.5 * y
+    return abs(x - y) if face == 3 else max(x, y) if face == 1 else min(x, y)

@@ -15,6 +15,11 @@ MAX_INDEX = 2**31 - 1
 
 def as_real(values: ArrayLike, name: str) -> np.ndarray:
     """An array of booleans, integers or floats, not copied."""
+    if is_lazy(values):
+        raise TypeError(
+            f"{name} is a Dask array, and this needs the whole of it at once: "
+            "call its .compute() first, if it fits in memory"
+        )
     if np.ma.is_masked(values):
         raise ValueError(f"{name} is a masked array; pass its .data, and mask=~its .mask")
     array = np.asarray(values)
@@ -25,13 +30,13 @@ def as_real(values: ArrayLike, name: str) -> np.ndarray:
     return array
 
 
-def check_grid(shape: tuple[int, ...], name: str) -> None:
+def check_grid(shape: tuple[int, ...], name: str, by_blocks: bool = False) -> None:
     """Refuse a shape that is not that of a 2-D or 3-D image with at least one pixel."""
     if len(shape) not in (2, 3):
         raise ValueError(f"{name} must have 2 or 3 spatial axes, but their shape is {shape}")
     if 0 in shape:
         raise ValueError(f"{name} is empty: its shape is {shape}")
-    if math.prod(shape) > MAX_INDEX:
+    if math.prod(shape) > MAX_INDEX and not by_blocks:
         raise ValueError(f"{name} has over {MAX_INDEX:,} pixels; pass it as a Dask array")
 
 
@@ -96,11 +101,16 @@ def as_mask(mask: ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray | None
     if mask is None:
         return None
     array = as_real(mask, "mask")
-    if array.shape != tuple(shape):
-        raise ValueError(f"mask has shape {array.shape}, but the image has shape {tuple(shape)}")
+    check_mask_shape(array, shape)
     if not array.any():
         raise ValueError("mask is empty: it must be true on the pixels to use")
     return np.ascontiguousarray(array, bool)
+
+
+def check_mask_shape(mask: Any, shape: tuple[int, ...]) -> None:
+    """Refuse a mask that does not go with its image."""
+    if mask.shape != tuple(shape):
+        raise ValueError(f"mask has shape {mask.shape}, but the image has shape {tuple(shape)}")
 
 
 def as_integers(values: ArrayLike, name: str) -> np.ndarray:
@@ -178,4 +188,12 @@ def check_memory(n_bytes: float, job: str, remedy: str) -> None:
 
 def is_lazy(array: Any) -> bool:
     """Whether this is a Dask array. Dask is not imported."""
-    return hasattr(array, "__dask_graph__")
+    return hasattr(array, "__dask_graph__") and hasattr(array, "chunksize")
+
+
+def loaded(array: Any, name: str) -> Any:
+    """Compute a Dask array, if memory allows, for a job that is documented to do so."""
+    if not is_lazy(array):
+        return array
+    check_memory(8 * array.nbytes, f"loading {name}", "work on a crop of it")
+    return array.compute()

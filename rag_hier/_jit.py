@@ -12,8 +12,9 @@ import itertools
 import logging
 import pickle
 import re
+import threading
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,6 +31,7 @@ R = TypeVar("R")
 ENABLED = not numba.config.DISABLE_JIT
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
+_THREAD = threading.local()
 _ROOT = Path(__file__).parent
 _IMPORT = re.compile(r"^from rag_hier\.([\w.]+) import", re.MULTILINE)
 
@@ -75,7 +77,17 @@ def _helper(function: T, forceinline: bool) -> T:
 
 def n_threads() -> int:
     """The cores that this process may use, or ``NUMBA_NUM_THREADS`` if that is set."""
-    return numba.config.NUMBA_NUM_THREADS
+    return 1 if getattr(_THREAD, "alone", False) else numba.config.NUMBA_NUM_THREADS
+
+
+@contextlib.contextmanager
+def one_thread(alone: bool = True) -> Iterator[None]:
+    """Let this thread start no others, as when Dask already keeps every core busy."""
+    before, _THREAD.alone = getattr(_THREAD, "alone", False), alone
+    try:
+        yield
+    finally:
+        _THREAD.alone = before
 
 
 def spans(size: int, grain: int = 1) -> list[tuple[int, int]]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import as_image, as_real, as_spacing, check_count
+from rag_hier._checks import as_image, as_spacing, check_count
 
 Box = tuple[slice, ...]
 
@@ -35,7 +35,7 @@ def peak(values: np.ndarray) -> float:
 
 def descriptor_axis(values: ArrayLike, channel_axis: int | None) -> int | None:
     """The axis of the descriptors. A 2-D array has none: it can only be a plain image."""
-    return None if channel_axis == -1 and as_real(values, "values").ndim == 2 else channel_axis
+    return None if channel_axis == -1 and np.ndim(values) == 2 else channel_axis
 
 
 def like_input(pixels: np.ndarray, channel_axis: int | None) -> np.ndarray:

@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 
 from rag_hier import _checks
 from rag_hier._jit import thread_map
+from rag_hier.features._lazy import as_array, as_lazy_mask
 from rag_hier.graph import _edge_list, _networkx, _storage
+from rag_hier.graph._blocks import Scan, paint_blocks
 from rag_hier.graph._nodes import number_nodes, paint
 from rag_hier.graph._scan import MOST_GAP, scan_faces
 from rag_hier.io._archive import read_archive, write_archive
@@ -43,7 +45,7 @@ class RegionGraph:
     length : (n_edges,) array
         The physical size of each boundary: a surface in 3-D.
     node_map : array of int32, or None with no image
-        The node of each pixel, or -1.
+        The node of each pixel, or -1. If the labels are a Dask array, so is this.
     spacing : tuple of float, or None with no image
     connectivity, gap : int
         As given to `from_labels`.
@@ -91,6 +93,8 @@ class RegionGraph:
         ----------
         labels : 2-D or 3-D array of integers
             Every value is a region, 0 too. Nodes are the distinct values in increasing order.
+            With a Dask array, here or as the mask or the image of a statistic, the scan goes by
+            blocks and gives the same graph.
         stats : dict, optional
             Statistics from `rag_hier.stats`, by name.
         spacing : float or one per axis, optional
@@ -106,18 +110,18 @@ class RegionGraph:
             watershed lines; counted in pixels of the finest axis. Such a contact, like a diagonal
             one, counts as one face of mean size.
         """
-        array = _checks.as_real(labels, "labels")
-        _checks.check_grid(array.shape, "labels")
-        inside = _checks.as_mask(mask, array.shape)
+        array, lazy = as_array(labels, "labels"), _checks.is_lazy(labels) or _checks.is_lazy(mask)
+        _checks.check_grid(array.shape, "labels", lazy)
+        inside = as_lazy_mask(mask, array.shape)
         sizes = _checks.as_spacing(spacing, array.ndim)
         connectivity = _checks.check_count(connectivity, "connectivity", 1, array.ndim)
         gap = _checks.check_count(gap, "gap", 0, MOST_GAP)
         if background is not None:
             _checks.check_number(background, "background")
         _check_stats(stats or {}, array.shape)
-        if inside is not None and array.dtype.kind == "f":
-            array = np.where(inside, array, 0)
-        array = _checks.as_integers(array, "labels")
+        if lazy:
+            scan = Scan(array, inside, background, sizes, connectivity, gap)
+            return cls._from_blocks(scan, stats or {})
         node_map, names, counts = number_nodes(array, inside, background)
         if not len(names):
             raise ValueError(f"labels hold no region: every pixel is the background, {background}")
@@ -126,6 +130,14 @@ class RegionGraph:
             names, edges, counts * np.prod(sizes), length, node_map, sizes, connectivity, gap
         )
         return graph._with(stats or {}, faces)
+
+    @classmethod
+    def _from_blocks(cls, scan: Scan, stats: Mapping[str, Summary]) -> Self:
+        regions, boundaries = scan.run({s: s for s in stats.values() if s.rows is None})
+        names, done = regions.keys, regions.stats | boundaries.stats
+        edges = np.searchsorted(names, boundaries.keys).astype(np.int32)
+        graph = cls(names, edges, regions.sizes, boundaries.sizes, scan.node_map(names), *scan[3:])
+        return graph._with({name: done.get(s, s) for name, s in stats.items()})
 
     @classmethod
     def from_edges(
@@ -214,9 +226,7 @@ class RegionGraph:
     def _with(self, more: Mapping[str, Summary], faces: Faces | None = None) -> Self:
         more = {name: self._geometry.get(summary.key, summary) for name, summary in more.items()}
         pending = {s: None for s in more.values() if s.rows is None}
-        samples = {of: self._samples(of, faces) for of in {s.of for s in pending}}
-        run = thread_map if sum(len(s.owners) for s in samples.values()) > _GRAIN else map
-        done = dict(zip(pending, run(lambda s: s.collect(samples[s.of]), pending), strict=True))
+        done = self._collect(list(pending), faces) if pending else {}
         self._geometry.update({s.key: done[s] for s in pending if s.key is not None})
         stats = {name: done.get(summary, summary) for name, summary in more.items()}
         for name, summary in stats.items():
@@ -226,6 +236,15 @@ class RegionGraph:
             if len(summary.rows) != count:
                 raise ValueError(f"{name!r} has {len(summary.rows)} rows, for {count} {what}")
         return dataclasses.replace(self, _stats=self._stats | stats)
+
+    def _collect(self, pending: list[Summary], faces: Faces | None) -> dict[Summary, Summary]:
+        if any(map(_checks.is_lazy, [self.node_map, *(s.pixels for s in pending)])):
+            scan = Scan(self.node_map, None, -1, self.spacing, self.connectivity, self.gap)
+            regions, boundaries = scan.run({s: s for s in pending})
+            return regions.stats | boundaries.stats
+        samples = {of: self._samples(of, faces) for of in {s.of for s in pending}}
+        run = thread_map if sum(len(s.owners) for s in samples.values()) > _GRAIN else map
+        return dict(zip(pending, run(lambda s: s.collect(samples[s.of]), pending), strict=True))
 
     def _samples(self, of: str, faces: Faces | None) -> Pixels | Faces:
         if of == "region":
@@ -245,7 +264,9 @@ class RegionGraph:
             raise ValueError("this graph has no image to paint; make it with from_labels")
         if values.shape[:1] != (self.n_nodes,):
             raise ValueError(f"node_values has shape {values.shape}, for {self.n_nodes} nodes")
-        return paint(self.node_map, values, fill)
+        return (paint_blocks if _checks.is_lazy(self.node_map) else paint)(
+            self.node_map, values, fill
+        )
 
     def contract(self, node_groups: ArrayLike) -> Self:
         """The graph in which the nodes of each group are one, with merged statistics.

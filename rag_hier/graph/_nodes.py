@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rag_hier._checks import as_integers
 from rag_hier._jit import kernel, spans, thread_map
 from rag_hier.graph._bits import WORD, differing, lowest_bit
 
@@ -23,7 +24,9 @@ def number_nodes(
     node_labels, counts : arrays
         The label and the number of pixels of each node.
     """
-    codes, names = _as_codes(labels)
+    if mask is not None and labels.dtype.kind == "f":
+        labels = np.where(mask, labels, 0)
+    codes, names = _as_codes(as_integers(labels, "labels"))
     if mask is not None:
         codes = np.where(mask, codes, np.int32(-1))
     tally = functools.partial(_tally, codes.reshape(-1), len(names))
@@ -35,16 +38,16 @@ def number_nodes(
 
 def _as_codes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The labels as small int32 codes in the same order, and the label of each code."""
-    low, high = min(int(labels.min()), 0), int(labels.max())
-    if high - low < min(4 * labels.size + 1024, 2**31 - 1):
+    low, high = int(labels.min()), int(labels.max())
+    low = 0 if 0 < low < 1024 else low  # which spares a subtraction
+    if high - low < 4 * labels.size + 1024 and max(high - low, high, -low) < 2**31 - 1:
         codes = np.ascontiguousarray(labels, np.int32)
         return codes - low if low else codes, np.arange(low, high + 1).astype(labels.dtype)
     flat = labels.reshape(-1)
     starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])  # sort runs, not pixels
     names, codes = np.unique(flat[starts], return_inverse=True)
-    return codes.astype(np.int32).repeat(np.diff(starts, append=flat.size)).reshape(
-        labels.shape
-    ), names
+    lengths = np.diff(starts, append=flat.size)
+    return codes.astype(np.int32).repeat(lengths).reshape(labels.shape), names
 
 
 def _tally(codes: np.ndarray, n_codes: int, span: tuple[int, int]) -> Any:

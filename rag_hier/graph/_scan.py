@@ -30,12 +30,22 @@ class _Found(NamedTuple):
 
 
 def scan_faces(
-    node_map: np.ndarray, n_nodes: int, spacing: tuple[float, ...], connectivity: int, gap: int
+    node_map: np.ndarray,
+    n_nodes: int,
+    spacing: tuple[float, ...],
+    connectivity: int,
+    gap: int,
+    core: tuple[slice, ...] = (),
 ) -> tuple[np.ndarray, np.ndarray, Faces]:
-    """The (E, 2) edges in sorted order, their lengths, and their faces."""
+    """The (E, 2) edges in sorted order, their lengths, and their faces.
+
+    With a `core`, only the faces whose first pixel lies in that box count.
+    """
     volume = as_volume(node_map)
+    sides = (*[slice(None)] * (3 - len(core)), *core)
+    box = np.array([side.indices(n)[:2] for side, n in zip(sides, volume.shape, strict=True)])
     ways, sizes = _ways(node_map.shape, spacing, connectivity, gap)
-    found, ends = _sorted_faces(volume, n_nodes, ways)
+    found, ends = _sorted_faces(volume, n_nodes, ways, box)
     even = len(set(sizes)) < 2
     edges, totals = _number_edges(found, ends, np.ones_like(sizes) if even else sizes)
     jumps = ways[:, :3] @ np.array(volume.strides) // volume.itemsize * ways[:, 3]
@@ -61,7 +71,9 @@ def _ways(
     return np.array(ways, np.int64).reshape(-1, 4), np.array(sizes)
 
 
-def _sorted_faces(volume: np.ndarray, n_nodes: int, ways: np.ndarray) -> tuple[_Found, np.ndarray]:
+def _sorted_faces(
+    volume: np.ndarray, n_nodes: int, ways: np.ndarray, box: np.ndarray
+) -> tuple[_Found, np.ndarray]:
     """All faces, by lower node, and where each node's start and end."""
     slabs = spans(volume.size // volume.shape[2], -(-max(_GRAIN, n_nodes) // volume.shape[2]))
     cursors = np.zeros((len(slabs), n_nodes), np.int64)
@@ -70,7 +82,7 @@ def _sorted_faces(volume: np.ndarray, n_nodes: int, ways: np.ndarray) -> tuple[_
         found = _Found(
             np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.uint16)
         )
-        job = functools.partial(_sweep, volume, volume.reshape(-1), ways, found)
+        job = functools.partial(_sweep, volume, volume.reshape(-1), ways, box, found)
         thread_map(lambda t: job(slabs[t], cursors[t]), range(len(slabs)))
         return found
 
@@ -89,6 +101,7 @@ def _sweep(
     volume: np.ndarray,
     nodes: np.ndarray,
     ways: np.ndarray,
+    box: np.ndarray,
     found: _Found,
     slab: tuple[int, int],
     cursor: np.ndarray,
@@ -97,12 +110,13 @@ def _sweep(
     nz, ny, nx = volume.shape
     for row in range(slab[0], slab[1]):
         z, y = divmod(row, ny)
-        for w in range(len(ways)):
+        owned = box[0, 0] <= z < box[0, 1] and box[1, 0] <= y < box[1, 1]
+        for w in range(len(ways) if owned else 0):
             dz, dy, dx, count = ways[w, 0], ways[w, 1], ways[w, 2], ways[w, 3]
             if z + dz * count >= nz or not 0 <= y + dy * count < ny:
                 continue
-            step, first = (dz * ny + dy) * nx + dx, row * nx + max(0, -dx * count)
-            stop = first + nx - abs(dx) * count
+            step, first = (dz * ny + dy) * nx + dx, row * nx + max(box[2, 0], -dx * count)
+            stop = row * nx + min(box[2, 1], nx - dx * count)
             for start in range(first, stop, WORD):
                 here, there = nodes[start:], nodes[start + step * count :]
                 bits = differing(here, there, min(WORD, stop - start))

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from rag_hier import _checks, stats
+from rag_hier.features._blocks import MOST_PIXELS, Block, Blocks, pack, unpack
 from rag_hier.graph._edge_list import as_edges, as_sizes
 from rag_hier.graph._scan import MOST_GAP
+from rag_hier.io._blocks import extra
 from rag_hier.stats._custom import SavedStatistic, Statistic
 from rag_hier.stats._summary import Summary
 
@@ -26,7 +28,12 @@ def encode(graph: Any) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
             "connectivity": graph.connectivity,
             "gap": graph.gap,
         }
-        arrays["node_map"] = np.asarray(graph.node_map)
+        if _checks.is_lazy(graph.node_map):
+            header["chunks"], packed = _packed(graph.node_map)
+            arrays["node_blocks"] = np.frombuffer(b"".join(packed), np.uint8)
+            arrays["node_block_ends"] = np.cumsum(list(map(len, packed)))
+        else:
+            arrays["node_map"] = graph.node_map
     for name, summary in graph.stats.items():
         own = isinstance(summary, Statistic | SavedStatistic)
         kind = "Statistic" if own else type(summary).__name__
@@ -36,6 +43,13 @@ def encode(graph: Any) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
             arrays[f"stats/{name}/items"] = summary.items
             arrays[f"stats/{name}/offsets"] = summary.offsets
     return header, arrays
+
+
+def _packed(node_map: Any) -> tuple[list[list[int]], list[bytes]]:
+    """The chunks of a Dask map of pixels, and each block compressed."""
+    blocks = Blocks.of(node_map.ndim, node_map)
+    packed = blocks.each(lambda _, nodes: pack(nodes)).compute()
+    return [list(map(int, sizes)) for sizes in blocks.chunks], list(packed.flat)
 
 
 def _plain(name: Any) -> Any:
@@ -68,22 +82,47 @@ def decode(
     length = as_sizes(arrays["length"], len(edges), "length")
     fields = {"node_labels": names, "edges": edges, "area": area, "length": length}
     if "node_map" in arrays:
-        fields |= _image_fields(header, arrays["node_map"], area)
+        fields |= _image_fields(header, np.ascontiguousarray(arrays["node_map"]))
+        _check_areas(fields["node_map"], fields["spacing"], area)
+    elif "node_blocks" in arrays:
+        fields |= _image_fields(header, _unpacked(header["chunks"], arrays, len(area)))
     saved = dict(header["stats"])
     return fields, {name: _statistic(f"stats/{name}/", saved[name], arrays) for name in saved}
 
 
-def _image_fields(header: dict[str, Any], node_map: np.ndarray, area: np.ndarray) -> dict[str, Any]:
-    _checks.check_grid(node_map.shape, "node_map")
-    spacing = _checks.as_spacing(header["spacing"], node_map.ndim)
-    if node_map.dtype != np.int32 or node_map.min() < -1 or node_map.max() >= len(area):
+def _unpacked(chunks: Any, arrays: dict[str, np.ndarray], n_nodes: int) -> Any:
+    """The Dask map of pixels that `_packed` saved. A block is checked when it is computed."""
+    extra("dask.array")
+    chunks = tuple(tuple(_checks.check_count(n, "a chunk") for n in sizes) for sizes in chunks)
+    grid, ends = list(map(len, chunks)), arrays["node_block_ends"]
+    if ends.shape != (math.prod(grid),) or math.prod(map(max, chunks)) > MOST_PIXELS:
+        raise ValueError("its blocks do not fit its chunks")
+    packed = np.fromiter(map(bytes, np.split(arrays["node_blocks"], ends[:-1])), object)
+
+    def nodes(block: Block, data: bytes) -> np.ndarray:
+        return _within(unpack(data, block.core), n_nodes)
+
+    return Blocks(chunks).map(nodes, packed.reshape(grid), dtype=np.int32)
+
+
+def _within(node_map: np.ndarray, n_nodes: int) -> np.ndarray:
+    if node_map.dtype != np.int32 or node_map.min() < -1 or node_map.max() >= n_nodes:
         raise ValueError("its map of pixels names nodes that do not exist")
+    return node_map
+
+
+def _check_areas(node_map: np.ndarray, spacing: tuple[float, ...], area: np.ndarray) -> None:
+    _within(node_map, len(area))
     counts = np.bincount(node_map.reshape(-1) + 1, minlength=len(area) + 1)[1:]
     if not np.allclose(counts * math.prod(spacing), area, rtol=1e-6, atol=0):
         raise ValueError("its areas disagree with its map of pixels")
+
+
+def _image_fields(header: dict[str, Any], node_map: Any) -> dict[str, Any]:
+    _checks.check_grid(node_map.shape, "node_map", _checks.is_lazy(node_map))
     return {
-        "node_map": np.ascontiguousarray(node_map),
-        "spacing": spacing,
+        "node_map": node_map,
+        "spacing": _checks.as_spacing(header["spacing"], node_map.ndim),
         "connectivity": _checks.check_count(
             header["connectivity"], "connectivity", 1, node_map.ndim
         ),

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from rag_hier._checks import as_integers, check_grid, check_memory, check_number
+from rag_hier._checks import as_integers, check_grid, check_memory, check_number, loaded
 from rag_hier._jit import inline, kernel
 from rag_hier.metrics._truths import Truth, as_truths
 
@@ -64,7 +64,7 @@ def boundary_precision_recall(
     >>> boundary_precision_recall([[1, 2, 3, 3]], [[1, 1, 2, 2]], tolerance=1)
     BoundaryScores(precision=0.5, recall=1.0, n_found=2, n_true=1)
     """
-    found = as_integers(labels, "labels")
+    found = as_integers(loaded(labels, "labels"), "labels")
     truths = as_truths(truth, found.shape, ignore, mask)
     scores = boundaries_by_step(found, np.not_equal, truths, np.zeros(1, int), tolerance)
     return BoundaryScores(*(np.asarray(part).item() for part in scores))

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from rag_hier._checks import as_integers
+from rag_hier._checks import as_integers, loaded
 from rag_hier.metrics._truths import as_truths, overlaps, ranks
 
 
@@ -178,7 +178,7 @@ def _scored_pairs(
     labels: ArrayLike, truth: ArrayLike, ignore: ArrayLike | None, mask: ArrayLike | None
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each truth, our labels and its labels on the pixels that count."""
-    found = as_integers(labels, "labels")
+    found = as_integers(loaded(labels, "labels"), "labels")
     truths = as_truths(truth, found.shape, ignore, mask)
     return [(found[valid], true[valid]) for true, valid in truths]
 

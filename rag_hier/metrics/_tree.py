@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from rag_hier._checks import as_integers, as_mask, as_real
+from rag_hier._checks import as_integers, as_mask, as_real, loaded
 from rag_hier.metrics._boundaries import BoundaryScores, boundaries_by_step
 from rag_hier.metrics._joins import joins_of
 from rag_hier.metrics._regions import Variation, matched_share
@@ -151,7 +151,7 @@ class TreeScores:
 def _leaf_image(tree: Tree, n_leaves: int) -> np.ndarray:
     if tree.graph is None or tree.graph.node_map is None:
         return np.arange(n_leaves)
-    leaves = np.asarray(tree.graph.node_map)
+    leaves = loaded(tree.graph.node_map, "the map of the tree's leaves")
     if leaves.max() >= n_leaves:
         raise ValueError(f"the tree has {n_leaves} leaves, but its graph has more nodes")
     return leaves

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from rag_hier._checks import as_integers, as_mask
+from rag_hier._checks import as_integers, as_mask, loaded
 
 
 class Truth(NamedTuple):
@@ -22,7 +22,7 @@ def as_truths(
     """One `Truth` per labeller, from an image of this shape or from a sequence of them."""
     if isinstance(truth, list | tuple) and len({np.shape(one) for one in truth}) > 1:
         raise ValueError(f"the truths differ in shape; each must have shape {shape}")
-    stack = as_integers(truth, "truth")
+    stack = as_integers(loaded(truth, "truth"), "truth")
     if stack.shape == shape:
         stack = stack[None]
     if stack.shape[1:] != shape or not stack.size:
@@ -31,7 +31,7 @@ def as_truths(
             f"of shape {shape}"
         )
     valid = ~np.isin(stack, () if ignore is None else as_integers(ignore, "ignore"))
-    if (inside := as_mask(mask, shape)) is not None:
+    if (inside := as_mask(loaded(mask, "mask"), shape)) is not None:
         valid &= inside
     if not all(one.any() for one in valid):
         raise ValueError("no pixel is left to score: a truth is ignored or masked everywhere")

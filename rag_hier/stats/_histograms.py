@@ -104,6 +104,8 @@ class Marginals(Summary):
 
     merge = MEAN
     coded = False
+    sample: np.ndarray | None = None
+    """For a block: the sample of the whole image."""
 
     def __init__(
         self, values: ArrayLike, bins: int = 8, *, channel_axis: int | None = None
@@ -132,18 +134,27 @@ class Marginals(Summary):
             codes, _ = _as_codes(self.pixels, samples, self.bins)
         else:
             values = samples.take(self.pixels)
-            codes = bin_codes(values, quantile_edges(values[sample_of(samples.owners)], self.bins))
-        return self.filled((codes.shape[1], self.bins), samples.shares(codes, self.bins))
+            sample = values[sample_of(samples.owners)] if self.sample is None else self.sample
+            codes = bin_codes(values, quantile_edges(np.asarray(sample, values.dtype), self.bins))
+        collected = self.filled((codes.shape[1], self.bins), samples.shares(codes, self.bins))
+        collected.sample = None
+        return collected
 
 
 def sample_of(owners: np.ndarray) -> np.ndarray:
     """The positions of a fixed, well spread sample of the pixels that have an owner."""
-    inside = None if owners.min() >= 0 else np.flatnonzero(owners >= 0)
-    count = len(owners if inside is None else inside)
+    if owners.min() >= 0:
+        return spread_ranks(len(owners))
+    inside = np.flatnonzero(owners >= 0)
+    return inside[spread_ranks(len(inside))]
+
+
+def spread_ranks(count: int) -> np.ndarray:
+    """Which of so many pixels `sample_of` takes."""
     ranks = np.arange(min(count, _QUANTILE_SAMPLE))
     if count > _QUANTILE_SAMPLE:  # golden-ratio steps fall in with no row length
         ranks = np.sort(ranks * 0.6180339887498949 % 1 * count).astype(np.int64)
-    return ranks if inside is None else inside[ranks]
+    return ranks
 
 
 def quantile_edges(sample: np.ndarray, bins: int) -> np.ndarray:

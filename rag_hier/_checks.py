@@ -191,6 +191,26 @@ def is_lazy(array: Any) -> bool:
     return hasattr(array, "__dask_graph__") and hasattr(array, "chunksize")
 
 
+def as_array(values: Any, name: str) -> Any:
+    """`as_real`, but a Dask array stays one."""
+    if not is_lazy(values):
+        return as_real(values, name)
+    as_real(np.empty(0, values.dtype), name)
+    if np.isnan(values.shape).any():
+        raise ValueError(f"the shape of {name} is unknown; call its compute_chunk_sizes() first")
+    if np.ma.isMaskedArray(values._meta):
+        raise ValueError(f"{name} is a masked array; pass its data, and mask= for the rest")
+    return values
+
+
+def as_lazy_mask(mask: Any, shape: tuple[int, ...]) -> Any:
+    """`as_mask`, but a Dask array stays one, and is not read."""
+    if not is_lazy(mask):
+        return as_mask(mask, shape)
+    check_mask_shape(as_array(mask, "mask"), shape)
+    return mask.astype(bool)
+
+
 def loaded(array: Any, name: str) -> Any:
     """Compute a Dask array, if memory allows, for a job that is documented to do so."""
     if not is_lazy(array):

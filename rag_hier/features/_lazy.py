@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from rag_hier import _checks
-from rag_hier._checks import is_lazy
+from rag_hier._checks import as_array, as_lazy_mask, is_lazy
 from rag_hier.features._blocks import MOST_PIXELS, Block, Blocks, cut, finest_chunks, resized
 from rag_hier.features._grid import descriptor_axis, extent, relative_spacing
 
@@ -19,26 +19,6 @@ LEAST_SIDE = {2: 256, 3: 64}
 """By dimension: smaller chunks are joined, or halos would take most of the time."""
 MOST_VALUES = 2**25
 """Blocks of many channels are split to hold no more than this."""
-
-
-def as_array(values: Any, name: str) -> Any:
-    """`as_real`, but a Dask array stays one."""
-    if not is_lazy(values):
-        return _checks.as_real(values, name)
-    _checks.as_real(np.empty(0, values.dtype), name)
-    if np.isnan(values.shape).any():
-        raise ValueError(f"the shape of {name} is unknown; call its compute_chunk_sizes() first")
-    if np.ma.isMaskedArray(values._meta):
-        raise ValueError(f"{name} is a masked array; pass its data, and mask= for the rest")
-    return values
-
-
-def as_lazy_mask(mask: Any, shape: tuple[int, ...]) -> Any:
-    """`as_mask`, but a Dask array stays one, and is not read."""
-    if not is_lazy(mask):
-        return _checks.as_mask(mask, shape)
-    _checks.check_mask_shape(as_array(mask, "mask"), shape)
-    return mask.astype(bool)
 
 
 def lazy_image(

@@ -17,6 +17,7 @@ from rag_hier.criteria._criterion import Criterion
 from rag_hier.criteria._decorator import criterion
 from rag_hier.criteria._distances import DistanceOfMeans, SmallerArea, SpectralAngle, Ward
 from rag_hier.criteria._histograms import ChiSquare, ClassMismatch, ExcessMismatch, TotalVariation
+from rag_hier.criteria._learned import Learned
 from rag_hier.criteria._points import PoissonPoints, UniformPoints
 from rag_hier.criteria._python_views import union
 
@@ -31,6 +32,7 @@ __all__ = [
     "DistanceOfMeans",
     "ExcessMismatch",
     "ExtinctionCDF",
+    "Learned",
     "Length",
     "PoissonPoints",
     "SingleLinkage",

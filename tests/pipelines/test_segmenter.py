@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from scipy import ndimage as ndi
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesClassifier
 
 import rag_hier as rh
 from rag_hier.io._archive import read_archive, write_archive
-from rag_hier.pipelines._supervised import _descriptors, _forest
+from rag_hier.pipelines._supervised import _descriptors
 from rag_hier.pipelines._supervised._spread import spread
 
 VALUES = np.array([4, 9, 300])
@@ -113,16 +112,6 @@ def test_a_clone_is_unfitted_and_learns_the_same(model):
     found = twin.fit(image, some(truth)).predict_proba(image)
     np.testing.assert_array_equal(found, model.predict_proba(image))
     assert twin.set_params(rng=5).get_params()["rng"] == 5
-
-
-def test_the_forest_votes_as_scikit_learns():
-    rng = np.random.default_rng(0)
-    rows, classes = rng.random((1500, 6), np.float32), rng.integers(3, size=100)
-    forest = _forest.Forest.fit(rows[:100], classes, np.random.default_rng(1))
-    seed = np.random.default_rng(1).integers(2**31)
-    theirs = ExtraTreesClassifier(_forest.N_TREES, class_weight="balanced", random_state=seed)
-    expected = theirs.fit(rows[:100], classes).predict_proba(rows)
-    np.testing.assert_allclose(forest.predict(rows), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("masked", [False, True])

@@ -8,16 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._checks import check_memory
+from rag_hier._jit import n_threads
 from rag_hier.features import PCA
 from rag_hier.features._grid import Box, clipped, grown, tiles, within
 from rag_hier.pipelines._supervised._descriptors import SCALES, describe, edge_strength
 from rag_hier.pipelines._supervised._exposure import Exposure
-from rag_hier.pipelines._supervised._forest import Forest
+from rag_hier.criteria._forest import Forest
 from rag_hier.pipelines._supervised._spread import spread
 
 MAX_CLASSES, MAX_COMPONENTS = 100, 10
 ROWS_PER_CLASS, MAX_ROWS = 2_000, 50_000
-N_UNLABELLED = 4_000
+N_UNLABELLED, N_TREES = 4_000, 40
 SPREAD = 40
 """How many pixels probabilities travel on flat ground."""
 STOPPING = 0.15
@@ -129,11 +130,21 @@ def _fit(scenes: list[Scene], marks: list[np.ndarray], rng: np.random.Generator)
         classes.append(mark.ravel()[taught])
         others.append(rows[len(taught) :])
         edges.append(strength[len(taught) :])
-    forest = Forest.fit(np.vstack(examples), np.concatenate(classes), rng)
+    forest = _grow_forest(np.vstack(examples), np.concatenate(classes), rng)
     # The full shares would overcorrect: the votes of a forest are less sure than it is.
     weights = np.sqrt(_class_shares(forest.predict(np.vstack(others))))
     resistance = 1 / SPREAD, STOPPING / max(float(np.mean(edges)), 1e-3) ** 2
     return PixelModel(axes, forest, weights.astype(np.float32), np.array(resistance, np.float32))
+
+
+def _grow_forest(rows: np.ndarray, classes: np.ndarray, rng: np.random.Generator) -> Forest:
+    """Extremely randomised trees. Each class weighs the same, however many rows it has."""
+    from sklearn.ensemble import ExtraTreesClassifier
+
+    model = ExtraTreesClassifier(
+        N_TREES, class_weight="balanced", n_jobs=n_threads(), random_state=rng.integers(2**31)
+    )
+    return Forest.of(model.fit(rows, classes))
 
 
 def _check_class_count(count: int) -> None:

@@ -1,12 +1,11 @@
-"""Extremely randomised trees: grown by scikit-learn, kept as plain arrays that can be saved."""
+"""A scikit-learn forest as plain arrays: they can be saved, and a call has almost no overhead."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from rag_hier._jit import kernel, n_threads, spans, thread_map
 
-N_TREES = 40
 BLOCK = 512
 
 
@@ -23,14 +22,9 @@ class Forest(NamedTuple):
     """(nodes, classes) float32: the share of each class."""
 
     @classmethod
-    def fit(cls, rows: np.ndarray, classes: np.ndarray, rng: np.random.Generator) -> Self:
-        """Grow the trees. Each class weighs the same, however many rows it has."""
-        from sklearn.ensemble import ExtraTreesClassifier
-
-        model = ExtraTreesClassifier(
-            N_TREES, class_weight="balanced", n_jobs=n_threads(), random_state=rng.integers(2**31)
-        )
-        trees = [estimator.tree_ for estimator in model.fit(rows, classes).estimators_]
+    def of(cls, model: Any) -> Self:
+        """The trees of a fitted random forest, or of extra trees, from scikit-learn."""
+        trees = [estimator.tree_ for estimator in model.estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
         splits = [
             np.column_stack([t.feature, t.children_left + root, t.children_right + root])
@@ -40,7 +34,7 @@ class Forest(NamedTuple):
         return cls(
             roots.astype(np.uint32),
             np.vstack(splits).astype(np.uint32),
-            np.concatenate([tree.threshold for tree in trees], dtype=np.float32),
+            _rounded_down(np.concatenate([tree.threshold for tree in trees])),
             np.vstack([tree.value[:, 0] for tree in trees], dtype=np.float32),
         )
 
@@ -61,6 +55,12 @@ class Forest(NamedTuple):
             raise ValueError("its forest names a node or a descriptor that it lacks")
         if self.votes.min() < 0 or not np.allclose(self.votes.sum(axis=1), 1, atol=1e-3):
             raise ValueError("the votes of its forest are not shares")
+
+
+def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
+    """In float32, with every float32 value still on its side."""
+    nearest = thresholds.astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
 
 
 @kernel

@@ -15,6 +15,7 @@ from rag_hier.criteria._compiled_views import SLOT_WIDTH, Name, View
 from rag_hier.criteria._python_views import Field, Named, union
 from rag_hier.graph._graph import RegionGraph
 from rag_hier.stats._summary import Summary
+from rag_hier.stats._table import Table
 
 
 class Read(NamedTuple):
@@ -117,14 +118,15 @@ class Binding:
 class Layout:
     """The slots and constants of all steps, as they are gathered."""
 
-    def __init__(self, columns: dict[Summary, int]) -> None:
-        self.columns = columns
+    def __init__(self, columns: dict[Summary, int], regions: Table) -> None:
+        self.columns, self.regions = columns, regions
         self.slots: list[tuple[int, ...]] = []
         self.constants = bytearray()
 
     def field(self, read: Read) -> Field:
         """Where a statistic lies in its table."""
-        return Field(read.summary, 0 if read.summary is None else self.columns[read.summary])
+        start = 0 if read.summary is None else self.columns[read.summary]
+        return Field(read.summary, start, self.regions)
 
     def for_python(self, value: Any) -> Any:
         """An argument as an uncompiled function gets it."""
@@ -159,16 +161,20 @@ class Layout:
         return types.Array(element, len(shape), "C", readonly=True) if shape else element
 
     def _add_statistic(self, slot: int, read: Read, flat: bool = False) -> Any:
-        summary, start = self.field(read)
+        summary, start, _ = self.field(read)
         fields = () if summary is None else summary.fields
         if not isinstance(fields, dict):
             return self._set(slot, start, (math.prod(fields),) if flat else fields)
-        first, kinds = self._reserve(len(fields)), {}
+        assert summary is not None
+        first, kinds = self._reserve(len(fields) + summary.ragged), {}
         self._set(slot, first - slot)
         for i, (name, shape) in enumerate(fields.items()):
             kinds[name] = self._set(first + i, start, shape)
             start += math.prod(shape)
-        return View("statistic", kinds)
+        if summary.ragged:
+            name, width = summary.listed
+            kinds[name] = self._set(first + len(fields), start + summary.hidden, (0, width))
+        return View("pooled" if summary.ragged else "statistic", kinds)
 
     def _add_argument(self, slot: int, value: Any) -> Any:
         if isinstance(value, Read):

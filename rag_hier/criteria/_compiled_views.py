@@ -27,14 +27,18 @@ from numba.extending import (
 from numba.np.arrayobj import populate_array
 
 from rag_hier._pointers import call_kernel
-from rag_hier.criteria._program import SCORING
+from rag_hier.criteria._program import SCORING, Scoring
 from rag_hier.criteria._python_views import union
+from rag_hier.stats._table import Table
 
 SLOT_WIDTH = 4
 
 
 class View(types.Type):
-    """The type of a region, an edge, a statistic with named parts, or a set of arguments."""
+    """The type of a region, an edge, a statistic with named parts, or a set of arguments.
+
+    If it is of a "pooled" statistic, the last field lies in the pool, and its slot names a handle.
+    """
 
     def __init__(self, of: str, fields: dict[str, Any]) -> None:
         self.of, self.fields = of, fields
@@ -75,12 +79,27 @@ def _read(context: Any, builder: Any, owner: Any, view: Any, index: int, kind: A
     data = builder.bitcast(builder.gep(parts.data, [start]), element.as_pointer())
     if not isinstance(kind, types.Array):
         return context.cast(builder, builder.load(data), types.float64, kind)
+    if owner.of == "pooled" and index == len(owner.fields) - 1:
+        data, size = _in_pool(context, builder, parts.scoring, data)
+        shape[0] = builder.udiv(size, shape[1])
     strides = [start.type(np.dtype(kind.dtype.name).itemsize)]
     for extent in shape[kind.ndim - 1 : 0 : -1]:
         strides.insert(0, builder.mul(strides[0], extent))
     array = context.make_array(kind)(context, builder)
     populate_array(array, data, shape[: kind.ndim], strides, strides[-1], None)
     return array._getvalue()
+
+
+def _in_pool(context: Any, builder: Any, scoring: Any, handle: Any) -> tuple[Any, Any]:
+    """Emit the code that follows a handle: a pointer to the items, and their number."""
+    for place in (Scoring._fields.index("regions"), Table._fields.index("pool")):
+        scoring = builder.load(cgutils.gep_inbounds(builder, scoring, 0, place))
+    pool = context.make_array(types.float64[::1])(context, builder, scoring)
+    start, size = (
+        builder.fptosi(builder.load(cgutils.gep_inbounds(builder, handle, i)), cgutils.intp_t)
+        for i in range(2)
+    )
+    return builder.gep(pool.data, [start]), size
 
 
 @infer_getattr

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rag_hier._jit import kernel, n_threads, spans, thread_map
+from rag_hier._jit import kernel, spans, thread_map
 
 BLOCK = 512
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from rag_hier.graph._graph import RegionGraph
 from rag_hier.stats._boundary import BoundaryHistogram
+from rag_hier.stats._draws import Sample
 from rag_hier.stats._histograms import Histogram, Marginals
 
 
@@ -47,3 +48,18 @@ def needs_edge_number(graph: RegionGraph, stat: str) -> dict[str, Any]:
         )
         raise ValueError(f"{stat!r} holds several numbers per boundary; use {hint}")
     return {}
+
+
+def needs_image(graph: RegionGraph, what: str) -> np.ndarray:
+    """Require a graph that knows where its regions lie, and return the spacing."""
+    if graph.shape is None:
+        raise ValueError(f"{what} needs the regions' shapes: make the graph with from_labels")
+    return np.array(graph.spacing)
+
+
+def needs_sample(graph: RegionGraph, stat: str) -> Sample:
+    """Require a `Sample`, or make one that holds each initial region's value of a plain vector."""
+    summary = graph.stats.get(stat)
+    if isinstance(summary, Sample):
+        return summary
+    return Sample.from_values(values_of(graph, stat, "region"))

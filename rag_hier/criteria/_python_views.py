@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rag_hier.criteria._program import Scoring, pair_index
+from rag_hier.stats._parts import Lists
 from rag_hier.stats._summary import Summary
-from rag_hier.stats._table import merge_into
+from rag_hier.stats._table import Table, merge_into
 
 
 class Field(NamedTuple):
@@ -18,13 +19,19 @@ class Field(NamedTuple):
 
     summary: Summary | None
     start: int
+    regions: Table
 
     def read(self, rows: np.ndarray, index: Any, flat: bool = False) -> Any:
         """Its value in one row or several. If `flat`, an array has one axis however it was made."""
         if self.summary is not None and (flat or self.summary.fields):
             values = np.array(rows[index, self.start : self.start + self.summary.size])
             whole = flat and not isinstance(self.summary.fields, dict)
-            return values if whole else self.summary.view(values)
+            value = values if whole else self.summary.view(values)
+            if self.summary.ragged and rows is self.regions.rows:  # not in a batch of unions
+                (name, width), handle = self.summary.listed, self.start + self.summary.width
+                lists = Lists(self.regions.pool, rows[:, handle], rows[:, handle + 1], width)
+                setattr(value, name, lists[index])
+            return value
         if flat:
             return np.array(rows[index, :1])
         return rows.item(index, self.start) if isinstance(index, int) else rows[index, self.start]

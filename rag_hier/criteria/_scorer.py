@@ -83,7 +83,7 @@ class Scorer:
         )
         self._regions = Ledger(graph.area, self._summaries("region"), _SPARE_UNIONS + arity)
         self._boundaries = self._boundary_ledger(extra_edges)
-        self._layout = Layout(self._regions.start | self._boundaries.start)
+        self._layout = Layout(self._regions.start | self._boundaries.start, self._regions.table)
         self.scoring = self._allocate(arity)
         for step, binding in self.bindings.items():
             self._link_leaf(step, binding, arity)

@@ -22,7 +22,7 @@ from rag_hier.io._errors import decoding
 from rag_hier.stats._moments import Sum
 from rag_hier.stats._samples import Faces, Pixels
 from rag_hier.stats._summary import Summary
-from rag_hier.stats._table import Ledger, contract, fold
+from rag_hier.stats._table import accumulate, contract
 
 _GRAIN = 500_000  # samples that make a thread worth starting
 
@@ -299,9 +299,8 @@ class RegionGraph:
         if name == "length" or (name != "area" and self.statistic(name).of != "region"):
             raise ValueError(f"{name!r} describes boundaries, and tree nodes are regions")
         summary = Sum.from_values(self.area) if name == "area" else self.statistic(name)
-        ledger = Ledger(self.area, [summary], len(targets) - self.n_nodes)
-        fold(ledger.table, targets)
-        return summary.view(ledger.table.rows[:-1, 1:].copy())
+        nodes = accumulate(self.area, summary, targets)
+        return nodes.values if nodes.ragged else nodes.view(nodes.rows.copy())
 
     def to_arrays(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The whole graph as a JSON header and plain arrays."""

@@ -6,8 +6,12 @@ by that name. Each takes an image, or ready values through ``from_values``.
 
 from rag_hier.stats._boundary import BoundaryHistogram, BoundaryMax, BoundaryMean, BoundaryMin
 from rag_hier.stats._custom import Statistic
+from rag_hier.stats._draws import Sample
 from rag_hier.stats._histograms import Histogram, Marginals
+from rag_hier.stats._hull import ConvexHull
 from rag_hier.stats._moments import Covariance, Max, Mean, Min, Sum
+from rag_hier.stats._orientation import OrientationTensor
+from rag_hier.stats._pairs import ClosePairs
 from rag_hier.stats._position import BoundingBox, Centroid
 
 __all__ = [
@@ -17,12 +21,16 @@ __all__ = [
     "BoundaryMin",
     "BoundingBox",
     "Centroid",
+    "ClosePairs",
+    "ConvexHull",
     "Covariance",
     "Histogram",
     "Marginals",
     "Max",
     "Mean",
     "Min",
+    "OrientationTensor",
+    "Sample",
     "Statistic",
     "Sum",
 ]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import as_real, is_lazy
+from rag_hier.stats._parts import Lists
 from rag_hier.stats._samples import MAX, MIN, SUM
 
 Shape = tuple[int, ...]
@@ -112,6 +113,11 @@ class Summary:
         return self.shape
 
     @property
+    def listed(self) -> tuple[str, int]:
+        """If `ragged`: the name under which the value shows the items, and how many make a line."""
+        raise NotImplementedError
+
+    @property
     def size(self) -> int:
         """The number of columns that the value fills."""
         shapes = self.fields.values() if isinstance(self.fields, dict) else [self.fields]
@@ -148,7 +154,13 @@ class Summary:
     @property
     def values(self) -> Any:
         """The value of each node or edge."""
-        return self.view(self.rows)
+        values = self.view(self.rows)
+        if self.ragged:
+            name, width = self.listed
+            setattr(
+                values, name, Lists(self.items, self.offsets[:-1], np.diff(self.offsets), width)
+            )
+        return values
 
     def __repr__(self) -> str:
         held = "not collected" if self.rows is None else f"{len(self.rows)} × {self.fields}"

@@ -15,7 +15,15 @@ from rag_hier._pointers import (
     kernel_address,
     python_address,
 )
-from rag_hier.stats._parts import PART, make_pool, merge_parts, read_pool
+from rag_hier.stats._parts import (
+    HANDLE,
+    PART,
+    copy_items,
+    make_pool,
+    merge_parts,
+    read_pool,
+    with_room,
+)
 from rag_hier.stats._samples import MAX, combine
 from rag_hier.stats._summary import MEAN, SHARES, Summary
 
@@ -33,7 +41,7 @@ class Table(NamedTuple):
         Column 0 is the area or length, and 0 in an empty row. The last row is scratch space.
     blocks : (n_blocks, 6) array of int64
         For each run of columns: its operation, start and stop; the address to call, if any; that
-        of the statistic's own kernel; and whether (start, size) in the pool follow the columns.
+        of the statistic's own kernel; and whether a handle into the pool follows the columns.
     pool : array
         State of variable size.
     """
@@ -51,7 +59,7 @@ class Ledger:
         width = 1
         for summary in dict.fromkeys(summaries):
             self.start[summary] = width
-            width += summary.width + 2 * summary.ragged
+            width += summary.width + HANDLE * summary.ragged
         rows = np.zeros((len(weights) + spare + 1, width))
         rows[: len(weights), 0] = weights
         for summary, start in self.start.items():
@@ -64,7 +72,7 @@ class Ledger:
 
     def _handle(self, summary: Summary) -> slice:
         stop = self.start[summary] + summary.width
-        return slice(stop, stop + 2)
+        return slice(stop, stop + HANDLE)
 
     def _blocks(self, summary: Summary) -> Iterable[tuple[int, ...]]:
         start = self.start[summary]
@@ -110,6 +118,32 @@ def contract(
     rows = slice(n, n + n_groups)
     merged = {name: ledger.read(summary, rows) for name, summary in summaries.items()}
     return ledger.table.rows[rows, 0].copy(), merged
+
+
+def accumulate(weights: np.ndarray, summary: Summary, parents: np.ndarray) -> Summary:
+    """A statistic on every node of a tree whose leaves come first, and parents after children."""
+    ledger = Ledger(weights, [summary], len(parents) - len(weights))
+    ragged: tuple[np.ndarray, ...] = ()
+    if summary.ragged:
+        offsets = np.zeros(len(parents) + 1, np.int64)
+        ragged = _fold_keeping_items(ledger.table, parents, offsets), offsets
+    else:
+        fold(ledger.table, parents)
+    return summary.filled(summary.shape, ledger.table.rows[:-1, 1 : 1 + summary.width], *ragged)
+
+
+@kernel(allocates=True)
+def _fold_keeping_items(table: Table, targets: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Like `fold` on a table of one statistic, but return the items that each row last had."""
+    items = np.empty(0)
+    for i in range(len(targets)):
+        start, size = int(table.rows[i, -HANDLE]), int(table.rows[i, 1 - HANDLE])
+        items = with_room(items, offsets[i], size)
+        copy_items(table.pool[start:], items[offsets[i] :], size)
+        offsets[i + 1] = offsets[i] + size
+        if targets[i] > i:
+            absorb_row(table, targets[i], i)
+    return items[: offsets[-1]]
 
 
 @kernel

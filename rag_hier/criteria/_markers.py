@@ -1,0 +1,198 @@
+"""Poisson lines, planes and grains as markers: the chance that one of them hits either region."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rag_hier._checks import as_real, check_count
+from rag_hier.criteria import _directions as directions
+from rag_hier.criteria._decorator import criterion
+from rag_hier.criteria._grains import as_grain, grain_families
+from rag_hier.criteria._inputs import needs_image
+from rag_hier.criteria._points import check_intensity
+from rag_hier.graph._graph import RegionGraph
+from rag_hier.stats._hits import Hits, hitting_either
+
+
+def _collect(graph: RegionGraph, hits: Hits, density: Any, expected: Any) -> dict[str, Any]:
+    """The markers that hit each region, and how many fall on one step of their number line."""
+    found: Any = graph.with_stats(hits=hits).stats["hits"]
+    rate = density * found.unit if expected is None else expected / max(found.of_domain, 1)
+    return {"hits": found, "rate": float(rate)}
+
+
+def _unit_vectors(vectors: ArrayLike, name: str, sizes: tuple[int, ...] = (2, 3)) -> np.ndarray:
+    array = np.atleast_2d(as_real(vectors, name)).astype(float)
+    if array.ndim == 2 and len(array) and array.shape[1] in sizes:
+        norms = np.hypot.reduce(array, axis=1, keepdims=True)
+        if (np.isfinite(norms) & (norms > 0)).all():
+            return array / norms
+    count = " or ".join(map(str, sizes))
+    raise ValueError(f"{name} must be a non-zero vector of {count} numbers, or a list of them")
+
+
+def _check_flats(
+    density: Any, expected: Any, n_directions: Any, direction: Any = None, normal: Any = None
+) -> None:
+    check_intensity(density, expected)
+    if n_directions is not None:
+        check_count(n_directions, "n_directions", 4, 1024)
+    if direction is not None:
+        _unit_vectors(direction, "direction")
+    if normal is not None:
+        _unit_vectors(normal, "normal", (3,))
+
+
+def _equal_shares(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return axes, np.full(len(axes), 1 / len(axes))
+
+
+def _planes(normals: Any, count: int | None, spacing: np.ndarray) -> list[Any]:
+    """Planes, or lines in 2-D, across the given normals or across all."""
+    if normals is None:
+        weighted = directions.exact_on_boxes(directions.even_axes(count or 64, len(spacing)))
+    else:
+        weighted = _equal_shares(normals)
+    return [directions.planes_across(*pair, spacing) for pair in zip(*weighted, strict=True)]
+
+
+def _lines_in_space(axes: Any, count: int, spacing: np.ndarray) -> list[Any]:
+    if axes is None:
+        even, tolerance = directions.even_axes(count, 3), 0.45 / count**0.5
+        snapped = [directions.snap(axis, spacing, tolerance) for axis in even]
+        weighted = directions.exact_on_boxes(np.array(snapped))
+    else:
+        weighted = _equal_shares(axes)
+    return [directions.lines_along(*pair, spacing) for pair in zip(*weighted, strict=True)]
+
+
+def _prepare_lines(
+    graph: RegionGraph,
+    density: float | None = None,
+    expected: float | None = None,
+    direction: ArrayLike | None = None,
+    n_directions: int | None = None,
+) -> dict[str, Any]:
+    spacing = needs_image(graph, "PoissonLines")
+    axes = None if direction is None else _unit_vectors(direction, "direction", (len(spacing),))
+    if len(spacing) == 3:
+        families = _lines_in_space(axes, n_directions or 32, spacing)
+    else:
+        families = _planes(None if axes is None else axes[:, ::-1] * [1, -1], n_directions, spacing)
+    return _collect(graph, Hits(families, graph.shape), density, expected)
+
+
+@criterion(kind="hazard", prepare=_prepare_lines, check=_check_flats, group="union", trend="grows")
+def PoissonLines(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> float:
+    """The probability that a Poisson line hits either region.
+
+    The hazard is the density times the mean size of the shadow that the two regions cast: a
+    length in 2-D, an area in 3-D. These are equations 16, 18, 28 and 30 of Jeulin (2016), which
+    also hold where the regions are apart or not convex. Unlike points, lines hold back thin,
+    long regions.
+
+    Parameters
+    ----------
+    density : float, optional
+        The length of line per unit of area or volume.
+    expected : float, optional
+        Instead, the mean number of lines that hit the domain.
+    direction : vector or list of vectors, optional
+        The physical direction of the lines, in the order of the axes. By default, all alike.
+    n_directions : int, optional
+        How many directions stand for all: by default 64 in 2-D, and 32 in 3-D.
+
+    Examples
+    --------
+    >>> graph = RegionGraph.from_labels([[1, 2, 2], [1, 2, 2]])
+    >>> PoissonLines(density=np.pi).hazard().scores(graph)  # the perimeter of the hull
+    array([10.])
+    """
+    return rate * hitting_either(a[hits], b[hits])
+
+
+def _prepare_planes(
+    graph: RegionGraph,
+    density: float | None = None,
+    expected: float | None = None,
+    normal: ArrayLike | None = None,
+    n_directions: int | None = None,
+) -> dict[str, Any]:
+    spacing = needs_image(graph, "PoissonPlanes")
+    if len(spacing) != 3:
+        raise ValueError("PoissonPlanes needs a 3-D image; in 2-D, use PoissonLines")
+    normals = None if normal is None else _unit_vectors(normal, "normal")
+    hits = Hits(_planes(normals, n_directions, spacing), graph.shape)
+    return _collect(graph, hits, density, expected)
+
+
+@criterion(kind="hazard", prepare=_prepare_planes, check=_check_flats, group="union", trend="grows")
+def PoissonPlanes(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> float:
+    """The probability that a Poisson plane hits either region of a volume.
+
+    The hazard is the density times the mean length of the two regions' projection on a line: for
+    touching regions, their mean width. These are equations 20 and 32 of Jeulin (2016).
+
+    Parameters
+    ----------
+    density : float, optional
+        The area of plane per unit of volume.
+    expected : float, optional
+        Instead, the mean number of planes that hit the domain.
+    normal : vector or list of vectors, optional
+        The physical normal of the planes, in the order of the axes. By default, all alike.
+    n_directions : int, optional
+        How many normals stand for all: by default 64.
+    """
+    return rate * hitting_either(a[hits], b[hits])
+
+
+def _check_grains(grain: Any, weights: Any, density: Any, expected: Any) -> None:
+    check_intensity(density, expected)
+    as_grain(grain, weights)
+
+
+def _prepare_grains(
+    graph: RegionGraph,
+    grain: ArrayLike,
+    density: float | None = None,
+    expected: float | None = None,
+    weights: ArrayLike | None = None,
+    clip: bool = False,
+) -> dict[str, Any]:
+    families = grain_families(grain, weights, needs_image(graph, "BooleanMarkers"), graph.shape)
+    return _collect(graph, Hits(families, graph.shape, window=bool(clip)), density, expected)
+
+
+@criterion(
+    kind="hazard", prepare=_prepare_grains, check=_check_grains, group="union", trend="grows"
+)
+def BooleanMarkers(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> float:
+    """The probability that a grain, placed on Poisson germs, hits either region.
+
+    The hazard is the density times the size of the two regions dilated by the reflected grain:
+    equations 23 and 27 of Jeulin (2016). Germs lie at pixel centres. Regions that are closer
+    than a grain's width share germs, and so merge sooner.
+
+    Parameters
+    ----------
+    grain : float, list of float, or array of bool
+        The physical radius of a ball; several radii, of which each germ draws one; or any
+        footprint in pixels, whose germ is at index ``shape // 2``.
+    density : float, optional
+        The germs per unit of area or volume.
+    expected : float, optional
+        Instead, the mean number of grains that hit the domain.
+    weights : list of float, optional
+        How often each radius is drawn. By default, all alike.
+    clip : bool
+        Let germs fall only inside the image, which favours merges along its border.
+
+    Examples
+    --------
+    >>> graph = RegionGraph.from_labels([[1, 2, 2], [1, 2, 2]])
+    >>> BooleanMarkers(2, density=1).hazard().scores(graph)
+    array([30.])
+    """
+    return rate * hitting_either(a[hits], b[hits])

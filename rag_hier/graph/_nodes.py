@@ -83,4 +83,4 @@ def paint(node_map: np.ndarray, values: np.ndarray, fill: Any) -> np.ndarray:
 @kernel
 def _look_up(nodes: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(nodes)):
-        out[i] = table[np.uint32(nodes[i] + 1)]
+        out[i] = table[np.uint64(nodes[i] + 1)]

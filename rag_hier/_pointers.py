@@ -44,6 +44,7 @@ def compiled_as(typer: Callable[..., Any], emit: Callable[..., Any]) -> Callable
 
 def records(**fields: Any) -> np.dtype:
     """A dtype whose items show their fields as attributes, in kernels and in Python alike."""
+    assert not set(fields) & set(dir(np.record)), "NumPy's own attributes would hide a field"
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 

@@ -68,7 +68,7 @@ def _ban_lists(n: int, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 @inline
 def node_of(forest: Forest, row: int) -> int:
     """The tree node of the region in a row; negative if that row has been absorbed."""
-    return ~forest.sets[np.uint32(row)]
+    return ~np.int64(forest.sets[np.uint32(row)])
 
 
 @inline

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._jit import inline
-from rag_hier._pointers import by_reference, records
+from rag_hier._pointers import by_reference, prefetch, records
 from rag_hier.partition._order import ascending
 
-ENTRY = records(rank=float, ids=int, item=int)
+ENTRY = records(rank=float, ids=int, index=int)
 Entry = tuple[float, int, int]
 _ARITY = 4
 
@@ -65,6 +65,16 @@ def is_empty(queue: Queue) -> bool:
 
 
 @inline
+def is_next(queue: Queue, entry: Entry) -> bool:
+    """Whether nothing in the queue precedes an entry."""
+    k, top = queue.counts[0], queue.heap[0]
+    return not (
+        (queue.counts[1] > 0 and precedes(top.rank, top.ids, entry[0], entry[1]))
+        or (k < len(queue.items) and precedes(queue.ranks[k], queue.ids[k], entry[0], entry[1]))
+    )
+
+
+@inline
 def upcoming(queue: Queue, ahead: int) -> int:
     """An item that will be popped soon, for the sake of prefetching."""
     return queue.items[min(queue.counts[0] + ahead, len(queue.items) - 1)]
@@ -100,6 +110,8 @@ def _sink_hole(heap: np.ndarray, size: int) -> int:
     hole = 0
     while _ARITY * hole + 1 < size:
         child = _ARITY * hole + 1
+        for k in range(0, _ARITY**2, 2):
+            prefetch(heap, _ARITY * child + 1 + k)
         first = _earlier(
             heap, _earlier(heap, child, child + 1), _earlier(heap, child + 2, child + 3)
         )
@@ -128,10 +140,10 @@ def _earlier(heap: np.ndarray, i: int, j: int) -> int:
 @inline
 def _get(heap: np.ndarray, k: int) -> Entry:
     held = heap[np.uint64(k)]
-    return held.rank, held.ids, held.item
+    return held.rank, held.ids, held.index
 
 
 @inline
 def _set(heap: np.ndarray, k: int, entry: Entry) -> None:
     held = heap[np.uint64(k)]
-    held.rank, held.ids, held.item = entry
+    held.rank, held.ids, held.index = entry

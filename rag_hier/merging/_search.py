@@ -25,7 +25,7 @@ STATE = records(
     high=int,
     reach=int,  # the length of the frontier
     count=int,  # the candidates in the batch
-    size=int,  # the number of members of each
+    n_members=int,  # of each
     owner=int,  # where their best goes; -1 for the oldest member of each
 )
 LEVEL = records(row=int, place=int, reach=int)
@@ -179,7 +179,7 @@ def offer(search: Search, size: int) -> None:
         _insert(search, state.count, k, search.levels[k].row)
         wanted |= is_wanted(search.forest, search.scoring.regions, search.levels[k].row)
     _find_edges(search, state.count, size)
-    state.count, state.size = state.count + wanted, size
+    state.count, state.n_members = state.count + wanted, size
     if state.count == BATCH:
         flush(search)
 
@@ -224,7 +224,7 @@ def flush(search: Search) -> None:
         len(search.listed) + 1,
     )
     if state.count:
-        score_groups(scoring, state.count, state.size)
+        score_groups(scoring, state.count, state.n_members)
     for k in range(state.count):
         owner = scoring.members[0, k] if state.owner < 0 else state.owner
         best.ranks[trial] = rank_of(scoring, k)
@@ -232,7 +232,7 @@ def flush(search: Search) -> None:
             for i in range(best.nodes.shape[1]):
                 best.rows[trial, i] = scoring.members[i, k]
                 best.nodes[trial, i] = (
-                    node_of(search.forest, scoring.members[i, k]) if i < state.size else -1
+                    node_of(search.forest, scoring.members[i, k]) if i < state.n_members else -1
                 )
             if beats(best, trial, owner):
                 copy_group(best, trial, owner)

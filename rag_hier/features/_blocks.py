@@ -196,7 +196,8 @@ def pack(labels: np.ndarray) -> bytes:
     """Labels, compressed. They shrink some tens of times."""
     from imagecodecs import zstd_encode
 
-    return zstd_encode(np.ascontiguousarray(labels, labels.dtype.newbyteorder("<")), level=1)
+    data: Any = np.ascontiguousarray(labels, labels.dtype.newbyteorder("<"))
+    return bytes(zstd_encode(data, level=1))
 
 
 def unpack(data: bytes, box: Box, dtype: DTypeLike = np.int32) -> np.ndarray:
@@ -204,7 +205,7 @@ def unpack(data: bytes, box: Box, dtype: DTypeLike = np.int32) -> np.ndarray:
     from imagecodecs import zstd_decode
 
     labels = np.empty(extent(box), np.dtype(dtype).newbyteorder("<"))
-    if len(zstd_decode(data, out=labels.reshape(-1).view(np.uint8))) != labels.nbytes:
+    if len(zstd_decode(data, out=labels.reshape(-1).view(np.uint8).data)) != labels.nbytes:
         raise ValueError("a block of labels is cut short")
     return labels.astype(dtype, copy=False)
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import MAX_INDEX, as_integers, check_choice, check_count
+from rag_hier._checks import MAX_INDEX, as_integers, check_choice, check_count, is_lazy, loaded
 from rag_hier.features._factors import (
     PCA,
     Factors,
@@ -16,6 +16,8 @@ from rag_hier.features._factors import (
     map_rows,
     sample_rows,
 )
+from rag_hier.features._lazy import locally
+from rag_hier.features._sample import values_at
 
 MAX_CLASSES = 2_000
 """Also how many pixels Ward's clustering looks at, since its cost is quadratic."""
@@ -164,6 +166,8 @@ class Codebook:
 
     def _predict(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         check_fitted(self, pixels.shape[-1])
+        if is_lazy(pixels):
+            return locally(copy.copy(self)._predict, pixels, mask, dtype=np.int32)
         return map_rows(self._classes, pixels, mask, np.zeros(pixels.shape[:-1], np.int32))
 
     def _reduce(self, rows: np.ndarray) -> np.ndarray:
@@ -217,13 +221,13 @@ def _examples(
     classes = as_integers(labels, "labels")
     if classes.shape != pixels.shape[:-1]:
         raise ValueError(f"labels has shape {classes.shape}, but the image {pixels.shape[:-1]}")
-    marked = classes != 0 if mask is None else (classes != 0) & mask
+    marked = classes != 0 if mask is None else (classes != 0) & loaded(mask, "mask")
     targets = classes[marked]
     if len(np.unique(targets)) < 2:
         raise ValueError("labels must mark pixels of two classes or more, within the mask")
     for extreme in targets.min(), targets.max():
         check_count(extreme, "a label", 1, MAX_INDEX)
-    return pixels[marked].astype(np.float64), targets
+    return values_at(pixels, np.flatnonzero(marked)).astype(np.float64), targets
 
 
 def _trained(method: Any, points: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> Any:

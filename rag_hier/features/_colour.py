@@ -6,12 +6,14 @@ from numpy.typing import ArrayLike
 from rag_hier._checks import as_image, as_real
 from rag_hier.features._gradient import largest, ranges
 from rag_hier.features._grid import half_neighbourhood, like_input, relative_spacing
+from rag_hier.features._lazy import local_filter
 from rag_hier.features._neighbours import Patch, map_patches
 
 SLACK = 1e-3
 """How far past [0, 1] rounding may have left a colour."""
 
 
+@local_filter(keeps_channels=True)
 def lsh(image: ArrayLike, *, channel_axis: int = -1, mask: ArrayLike | None = None) -> np.ndarray:
     """Convert RGB to luminance, saturation and hue, in the L1 norm.
 
@@ -44,6 +46,7 @@ def lsh(image: ArrayLike, *, channel_axis: int = -1, mask: ArrayLike | None = No
     return like_input(out, channel_axis)
 
 
+@local_filter()
 def hue_gradient(
     hue: ArrayLike,
     *,
@@ -80,6 +83,7 @@ def hue_gradient(
     return map_patches(measure, pixels - np.floor(pixels), inside, sizes)[..., 0]
 
 
+@local_filter()
 def lsh_gradient(
     image: ArrayLike,
     *,

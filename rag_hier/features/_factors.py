@@ -1,14 +1,17 @@
 """Factor analysis of descriptors: fitted on a sample of pixels, then applied to each pixel."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import as_image, check_count
+from rag_hier._checks import check_count, is_lazy
 from rag_hier._jit import thread_map
 from rag_hier.features._grid import descriptor_axis
+from rag_hier.features._lazy import as_any_image, locally
+from rag_hier.features._sample import places, values_at
 
 SAMPLE = 10_000
 """How many pixels a fit looks at, at most."""
@@ -20,15 +23,16 @@ def as_descriptors(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """A checked (*shape, descriptors) float32 array, and its mask."""
     axis = descriptor_axis(descriptors, channel_axis)
-    return as_image(descriptors, axis, mask, name="descriptors")
+    return as_any_image(descriptors, axis, mask, name="descriptors")
 
 
 def sample_rows(pixels: np.ndarray, mask: np.ndarray | None, rng: Any) -> np.ndarray:
     """The descriptors of some pixels of the mask, or of all if they are few, in float64."""
-    rows = pixels.reshape(-1, pixels.shape[-1])
-    count = len(rows) if mask is None else np.count_nonzero(mask)
-    picks = np.sort(np.random.default_rng(rng).choice(count, min(count, SAMPLE), replace=False))
-    return rows[picks if mask is None else np.flatnonzero(mask)[picks]].astype(np.float64)
+
+    def choose(count: int) -> np.ndarray:
+        return np.sort(np.random.default_rng(rng).choice(count, min(count, SAMPLE), replace=False))
+
+    return values_at(pixels, places(pixels.shape[:-1], mask, choose)).astype(np.float64)
 
 
 def map_rows(
@@ -97,6 +101,9 @@ class Factors:
         """Each pixel's coordinates, as (*shape, components) in float32; 0 outside the mask."""
         pixels, inside = as_descriptors(descriptors, channel_axis, mask)
         check_fitted(self, pixels.shape[-1])
+        if is_lazy(pixels):
+            now = copy.copy(self).transform
+            return locally(lambda x, m: now(x, mask=m), pixels, inside, tail=self.axes_.shape[1:])
         out = np.zeros((*pixels.shape[:-1], self.axes_.shape[1]), np.float32)
         return map_rows(self._project, pixels, inside, out)
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from rag_hier._checks import check_choice, check_number
 from rag_hier._jit import kernel
 from rag_hier.features._grid import as_pixels, half_neighbourhood, like_input, relative_spacing
+from rag_hier.features._lazy import local_filter
 from rag_hier.features._neighbours import Patch, map_patches
 from rag_hier.features._smooth import average
 
@@ -18,6 +19,7 @@ ROUNDING = np.float32(2**-20)
 """A relative difference below this, between two averages, is noise of float32."""
 
 
+@local_filter(lambda sigma, **_: 3 * (sigma or 1) + 1, keeps_channels="per_channel")
 def gradient(
     image: ArrayLike,
     method: str = "gaussian",

@@ -26,6 +26,7 @@ from rag_hier.features._grid import (
     tiles,
     within,
 )
+from rag_hier.features._lazy import local_filter
 
 # The sign that makes an operation start with a dilation, and whether a second one follows.
 OPERATIONS = {
@@ -38,6 +39,14 @@ FLAT_TILE, DEEP_TILE = (1, 128, 256), (32, 64, 64)
 IMAGE, SOURCE, HALFWAY, PING, PONG, N_ROWS = range(6)
 
 
+def _reach(sizes: Any, elements: Any, spacing: Any, ndim: int, **_: Any) -> np.ndarray:
+    """How far the filters read along each axis, in pixels of the finest."""
+    steps = relative_spacing(spacing, ndim)
+    shapes = families(elements, _checked_sizes(sizes), (MAX_INDEX,) * ndim, steps)
+    return 2 * np.max([family.reach.max(axis=0) for family in shapes], axis=0)[-ndim:] * steps
+
+
+@local_filter(_reach)
 def granulometry(
     image: ArrayLike,
     sizes: Sequence[int] = (1, 2, 4, 8),

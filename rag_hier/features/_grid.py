@@ -84,6 +84,13 @@ def within(box: Box, outer: Box) -> Box:
     )
 
 
+def shifted(box: Box, outer: Box) -> Box:
+    """The inverse of `within`."""
+    return tuple(
+        slice(s.start + o.start, s.stop + o.start) for s, o in zip(box, outer, strict=True)
+    )
+
+
 def extent(box: Box) -> tuple[int, ...]:
     """The shape of a box."""
     return tuple(s.stop - s.start for s in box)

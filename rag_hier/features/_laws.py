@@ -6,10 +6,12 @@ from scipy import ndimage as ndi
 
 from rag_hier._checks import check_count, check_memory
 from rag_hier.features._grid import as_pixels, relative_spacing
+from rag_hier.features._lazy import local_filter
 
 MOST_SCALES = 8
 
 
+@local_filter(lambda n_scales, **_: 3 * 2**n_scales)
 def laws(
     image: ArrayLike,
     n_scales: int = 3,

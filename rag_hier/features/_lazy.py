@@ -52,6 +52,19 @@ def as_any_image(
     return blocks.map(checked, dtype=np.float32, tail=array.shape[-1:]), inside
 
 
+def as_any_integers(values: Any, name: str) -> Any:
+    """`as_integers`; for a Dask array, as each block is computed."""
+    if not is_lazy(values):
+        return _checks.as_integers(values, name)
+    meta = _checks.as_integers(as_array(values, name)._meta, name)
+    return values.map_blocks(_checks.as_integers, name, meta=meta)
+
+
+def lazy_plane(image: Any, mask: Any, name: str) -> tuple[Any, Any]:
+    """`lazy_image` for an image that cannot have channels. It gets an axis of one."""
+    return lazy_image(as_array(image, name)[..., None], -1, mask, name)
+
+
 def locally(
     function: Callable[[Any, Any], np.ndarray],
     pixels: Any,
@@ -78,18 +91,18 @@ def locally(
     return cut(blocks.map(on_block, dtype=dtype, tail=tail), pixels.chunks[:-1])
 
 
-def contiguous(mask: np.ndarray | None) -> np.ndarray | None:
-    """A block of a mask, laid out as kernels expect."""
-    return None if mask is None else np.ascontiguousarray(mask)
+def contiguous(block: np.ndarray | None) -> Any:
+    """A block, laid out as kernels expect; or None."""
+    return None if block is None else np.ascontiguousarray(block)
 
 
-def local_filter(reach: Callable[..., float], keeps_channels: Any = False) -> Callable[[F], F]:
+def local_filter(reach: Any = lambda **_: 1, keeps_channels: Any = False) -> Callable[[F], F]:
     """Let a filter, whose first argument is the image, take and give Dask arrays.
 
     Parameters
     ----------
     reach : callable
-        From the filter's arguments, by name: how far it reads, in pixels of the finest axis.
+        From the filter's arguments and ``ndim``: how far it reads, in pixels of the finest axis.
     keeps_channels : bool or str
         Whether the result has its channels where the image has; or the argument that says so.
     """
@@ -131,7 +144,7 @@ def _filter_blocks(
     kind = type(apply(dot, None))
     is_pair = kind is not np.ndarray
     probe = apply(dot, None)
-    halo = np.ceil(reach(**options) / relative_spacing(options.get("spacing"), ndim)) + 1
+    halo = np.ceil(reach(ndim=ndim, **options) / relative_spacing(options.get("spacing"), ndim)) + 2
     pixels, inside = lazy_image(image, axis, mask, width=probe.size)
     # No window may be so thin as to be taken for colours.
     out = locally(apply, pixels, inside, halo=halo.clip(4), tail=probe.shape[ndim:])

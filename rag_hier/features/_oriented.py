@@ -11,6 +11,7 @@ from rag_hier._checks import as_real, check_memory, check_number, check_positive
 from rag_hier.features._factors import map_rows
 from rag_hier.features._gradient import blurred, slopes
 from rag_hier.features._grid import as_pixels, half_neighbourhood, peak, relative_spacing
+from rag_hier.features._lazy import local_filter
 from rag_hier.features._neighbours import map_patches
 
 OCTAVE = 0.56
@@ -26,6 +27,7 @@ class Orientation(NamedTuple):
     """(*shape): 1 for parallel stripes, down to 1 / ndim if no direction prevails."""
 
 
+@local_filter(lambda sigma, **_: 3 * sigma + 1)
 def derivatives(
     image: ArrayLike,
     sigma: float = 1.0,
@@ -56,6 +58,7 @@ def derivatives(
     return vectors[..., 0, :] if channel_axis is None else vectors
 
 
+@local_filter(lambda sigma, window, **_: 3 * (sigma + window) + 2)
 def orientation(
     image: ArrayLike,
     window: float = 4.0,
@@ -104,6 +107,7 @@ def orientation(
     return Orientation(out[..., :-1], out[..., -1])
 
 
+@local_filter(lambda wavelengths, **_: 2 * np.max(wavelengths))
 def gabor(
     image: ArrayLike,
     wavelengths: Sequence[float] = (4, 8, 16),

@@ -58,6 +58,15 @@ def read_at(
     return _visit(Blocks.of(pixels.ndim - 1, pixels, halo=halo), where, read, where)
 
 
+def distinct(labels: Any, mask: Any = None) -> np.ndarray:
+    """The labels that occur in the mask, in increasing order."""
+    if is_lazy(labels):
+        found = Blocks.of(labels.ndim, labels, mask).each(lambda _, *own: distinct(*own))
+        return np.unique(np.concatenate(list(found.compute().flat)))
+    flat = labels.ravel() if mask is None else labels[mask]
+    return np.unique(np.r_[flat[:1], flat[1:][flat[1:] != flat[:-1]]])
+
+
 def _visit(blocks: Blocks, where: np.ndarray, function: Any, notes: np.ndarray) -> np.ndarray:
     """Gather ``function(window, flat indices in it, their notes)`` from the blocks concerned."""
     import dask

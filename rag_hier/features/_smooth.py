@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from rag_hier._checks import check_choice, check_number
 from rag_hier._jit import inline, kernel, spans, thread_map
 from rag_hier.features._grid import as_pixels, descriptor_axis, like_input, relative_spacing
+from rag_hier.features._lazy import local_filter
 
 TRUNCATE = 3.0
 """A Gaussian window ends this many standard deviations from its centre."""
@@ -16,6 +17,7 @@ STRIP = 128
 BLOCK = 1024
 
 
+@local_filter(lambda sigma, **_: TRUNCATE * sigma, keeps_channels=True)
 def smooth(
     values: ArrayLike,
     sigma: float,

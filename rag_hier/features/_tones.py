@@ -5,9 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import as_image, check_count
+from rag_hier._checks import check_count, is_lazy
 from rag_hier._jit import kernel, spans, thread_map
 from rag_hier.features._factors import sample_rows
+from rag_hier.features._lazy import as_any_image, locally
 
 LEVELS = 4096
 """Steps in a channel's usual range. Rounding to them hides the type that 8-bit data came in."""
@@ -48,7 +49,7 @@ def tones(
     >>> tones([[10, 20, 50]])[..., 0]
     array([[0.  , 0.25, 1.  ]], dtype=float32)
     """
-    pixels, inside = as_image(image, channel_axis, mask)
+    pixels, inside = as_any_image(image, channel_axis, mask)
     scale = ToneScale.fit(sample_rows(pixels, inside, 0), check_count(n_tones, "n_tones"))
     return scale.apply(pixels, inside)
 
@@ -76,6 +77,8 @@ class ToneScale(NamedTuple):
 
     def apply(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         """The tones of contiguous (..., channels) float32 pixels."""
+        if is_lazy(pixels):
+            return locally(self.apply, pixels, mask, tail=[len(self.axes)])
         rows = pixels.reshape(-1, pixels.shape[-1])
         out = np.empty((*pixels.shape[:-1], len(self.axes)), np.float32)
         results = out.reshape(len(rows), -1)

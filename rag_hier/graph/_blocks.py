@@ -155,7 +155,7 @@ def _merged(parts: Any) -> Rows:
     if given.ndim == 2:
         pairs, groups = distinct(groups, len(keys))
         keys = keys[pairs]
-    stats = {}
+    stats: dict[Any, Summary] = {}
     for name in parts[0].stats:  # one at a time, to need less memory
         stacked = _stacked([part.stats[name] for part in parts])
         stats |= contract(sizes, {name: stacked}, groups, len(keys))[1]
@@ -174,10 +174,31 @@ def _stacked(summaries: list[Summary]) -> Summary:
     return first.filled(first.shape, rows, np.concatenate([s.items for s in summaries]), offsets)
 
 
+def add_up(function: Any, node_map: Any, *arrays: Any, halo: Any) -> np.ndarray:
+    """Sum, over all blocks, the row per node that ``function(*arrays, owners, core)`` gives.
+
+    The arrays come with their halo. `owners` numbers the nodes of the core from 0, or holds -1.
+    """
+
+    def on_block(block: Block, *windows: Any) -> Any:
+        owners, nodes, _ = number_nodes(windows[-1], None, -1)
+        if not len(nodes):
+            return None
+        return nodes, function(*map(contiguous, windows[:-1]), owners, block.inner)
+
+    blocks = Blocks.of(node_map.ndim, *arrays, halo=halo).plus(node_map)
+    parts = list(filter(None, blocks.each(on_block).compute().flat))
+    total = np.zeros((max(nodes[-1] for nodes, _ in parts) + 1, *parts[0][1].shape[1:]))
+    for nodes, sums in parts:
+        total[nodes] += sums
+    return total
+
+
 def paint_blocks(node_map: Any, values: np.ndarray, fill: Any) -> Any:
     """`paint`, lazily."""
+    table = values.copy()
 
-    def painted(_: Block, nodes: np.ndarray, table: np.ndarray = values.copy()) -> np.ndarray:
+    def painted(_: Block, nodes: np.ndarray) -> np.ndarray:
         first = max(nodes.min(), 0)  # a block meets few of the nodes
         return paint(np.maximum(nodes - first, -1), table[first : nodes.max() + 1], fill)
 

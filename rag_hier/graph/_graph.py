@@ -11,9 +11,7 @@ from numpy.typing import ArrayLike
 
 from rag_hier import _checks
 from rag_hier._jit import thread_map
-from rag_hier.features._lazy import as_array, as_lazy_mask
-from rag_hier.graph import _edge_list, _networkx, _storage
-from rag_hier.graph._blocks import Scan, paint_blocks
+from rag_hier.graph import _blocks, _edge_list, _networkx, _storage
 from rag_hier.graph._nodes import number_nodes, paint
 from rag_hier.graph._scan import MOST_GAP, scan_faces
 from rag_hier.io._archive import read_archive, write_archive
@@ -110,9 +108,10 @@ class RegionGraph:
             watershed lines; counted in pixels of the finest axis. Such a contact, like a diagonal
             one, counts as one face of mean size.
         """
-        array, lazy = as_array(labels, "labels"), _checks.is_lazy(labels) or _checks.is_lazy(mask)
+        array = _checks.as_array(labels, "labels")
+        lazy = _checks.is_lazy(labels) or _checks.is_lazy(mask)
         _checks.check_grid(array.shape, "labels", lazy)
-        inside = as_lazy_mask(mask, array.shape)
+        inside = _checks.as_lazy_mask(mask, array.shape)
         sizes = _checks.as_spacing(spacing, array.ndim)
         connectivity = _checks.check_count(connectivity, "connectivity", 1, array.ndim)
         gap = _checks.check_count(gap, "gap", 0, MOST_GAP)
@@ -120,7 +119,7 @@ class RegionGraph:
             _checks.check_number(background, "background")
         _check_stats(stats or {}, array.shape)
         if lazy:
-            scan = Scan(array, inside, background, sizes, connectivity, gap)
+            scan = _blocks.Scan(array, inside, background, sizes, connectivity, gap)
             return cls._from_blocks(scan, stats or {})
         node_map, names, counts = number_nodes(array, inside, background)
         if not len(names):
@@ -132,7 +131,7 @@ class RegionGraph:
         return graph._with(stats or {}, faces)
 
     @classmethod
-    def _from_blocks(cls, scan: Scan, stats: Mapping[str, Summary]) -> Self:
+    def _from_blocks(cls, scan: _blocks.Scan, stats: Mapping[str, Summary]) -> Self:
         regions, boundaries = scan.run({s: s for s in stats.values() if s.rows is None})
         names, done = regions.keys, regions.stats | boundaries.stats
         edges = np.searchsorted(names, boundaries.keys).astype(np.int32)
@@ -239,7 +238,7 @@ class RegionGraph:
 
     def _collect(self, pending: list[Summary], faces: Faces | None) -> dict[Summary, Summary]:
         if any(map(_checks.is_lazy, [self.node_map, *(s.pixels for s in pending)])):
-            scan = Scan(self.node_map, None, -1, self.spacing, self.connectivity, self.gap)
+            scan = _blocks.Scan(self.node_map, None, -1, self.spacing, self.connectivity, self.gap)
             regions, boundaries = scan.run({s: s for s in pending})
             return regions.stats | boundaries.stats
         samples = {of: self._samples(of, faces) for of in {s.of for s in pending}}
@@ -264,9 +263,8 @@ class RegionGraph:
             raise ValueError("this graph has no image to paint; make it with from_labels")
         if values.shape[:1] != (self.n_nodes,):
             raise ValueError(f"node_values has shape {values.shape}, for {self.n_nodes} nodes")
-        return (paint_blocks if _checks.is_lazy(self.node_map) else paint)(
-            self.node_map, values, fill
-        )
+        painter = _blocks.paint_blocks if _checks.is_lazy(self.node_map) else paint
+        return painter(self.node_map, values, fill)
 
     def contract(self, node_groups: ArrayLike) -> Self:
         """The graph in which the nodes of each group are one, with merged statistics.

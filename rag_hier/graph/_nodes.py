@@ -30,7 +30,7 @@ def number_nodes(
     if mask is not None:
         codes = np.where(mask, codes, np.int32(-1))
     tally = functools.partial(_tally, codes.reshape(-1), len(names))
-    counts = sum(thread_map(tally, spans(codes.size, max(_GRAIN, len(names)))))
+    counts = functools.reduce(np.add, thread_map(tally, spans(codes.size, max(_GRAIN, len(names)))))
     present = counts > 0 if background is None else (counts > 0) & (names != background)
     nodes = np.where(present, np.cumsum(present, dtype=np.int32) - 1, -1)
     return paint(codes, nodes, -1), names[present], counts[present].astype(float)
@@ -45,9 +45,9 @@ def _as_codes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return codes - low if low else codes, np.arange(low, high + 1).astype(labels.dtype)
     flat = labels.reshape(-1)
     starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])  # sort runs, not pixels
-    names, codes = np.unique(flat[starts], return_inverse=True)
+    names, runs = np.unique(flat[starts], return_inverse=True)
     lengths = np.diff(starts, append=flat.size)
-    return codes.astype(np.int32).repeat(lengths).reshape(labels.shape), names
+    return runs.astype(np.int32).repeat(lengths).reshape(labels.shape), names
 
 
 def _tally(codes: np.ndarray, n_codes: int, span: tuple[int, int]) -> Any:

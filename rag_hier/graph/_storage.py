@@ -80,7 +80,7 @@ def decode(
     edges = as_edges(arrays["edges"], len(names))
     area = as_sizes(arrays["area"], len(names), "area")
     length = as_sizes(arrays["length"], len(edges), "length")
-    fields = {"node_labels": names, "edges": edges, "area": area, "length": length}
+    fields: dict[str, Any] = {"node_labels": names, "edges": edges, "area": area, "length": length}
     if "node_map" in arrays:
         fields |= _image_fields(header, np.ascontiguousarray(arrays["node_map"]))
         _check_areas(fields["node_map"], fields["spacing"], area)

@@ -1,9 +1,13 @@
 """The catchment basins of a relief's minima."""
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rag_hier._checks import is_lazy
 from rag_hier._jit import kernel, spans, thread_map
+from rag_hier.partition._blocks import stitched_plane
 from rag_hier.partition._terrain import (
     FREE,
     Terrain,
@@ -16,6 +20,7 @@ from rag_hier.partition._terrain import (
 )
 
 _RUN = 2048  # pixels that stay in the first-level cache while every neighbour is compared
+_HALO = 24  # pixels that a block of a Dask array sees around it
 _GRAIN = 200_000  # pixels that make a thread worth starting
 
 
@@ -53,6 +58,9 @@ def basins(
     >>> basins([[0, 5, 5, 5, 5, 1, 2]])
     array([[1, 1, 1, 2, 2, 2, 2]], dtype=int32)
     """
+    if is_lazy(relief) or is_lazy(mask):
+        part = functools.partial(basins, spacing=spacing, connectivity=connectivity)
+        return stitched_plane(part, relief, mask, "relief", _HALO)
     heights, inside = as_relief(relief, mask)
     land = terrain(heights, inside, spacing, connectivity)
     # Until the last step, a label is the index of a pixel downstream, or minus a basin's number.

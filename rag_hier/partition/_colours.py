@@ -4,6 +4,7 @@ import numpy as np
 
 from rag_hier._checks import as_volume
 from rag_hier._jit import kernel
+from rag_hier.features._sample import places, values_at
 
 _CHANNELS = 3
 _SAMPLE = 4000  # pixels from which the contrast and the principal components are estimated
@@ -12,17 +13,20 @@ _LIMIT = 1e6  # keeps squared distances finite
 
 
 def smooth_colours(
-    pixels: np.ndarray, mask: np.ndarray | None, spacing: np.ndarray, contrast: float
+    pixels: np.ndarray,
+    mask: np.ndarray | None,
+    spacing: np.ndarray,
+    centre: np.ndarray,
+    axes: np.ndarray,
 ) -> np.ndarray:
-    """At most 3 channels, as (channels, z, y, x) float32, with a spread of about `contrast`."""
+    """At most 3 channels, as (channels, z, y, x) float32, along the `principal_axes`."""
     flat = pixels.reshape(-1, pixels.shape[-1])
-    centre, axes = _principal_axes(flat, mask)
     colours = np.empty((len(axes), *as_volume(pixels[..., 0]).shape), np.float32)
     sides = np.zeros(3, np.float32)
     sides[-len(spacing) :] = (spacing.min() / spacing) ** 2 / 4
     draft, row = np.empty_like(colours[0]), np.empty(colours.shape[-1] + 2, np.float32)
     for colour, axis in zip(colours, axes, strict=True):
-        _project(flat, centre, axis * contrast, draft.ravel())
+        _project(flat, centre, axis, draft.ravel())
         if mask is not None:
             draft *= mask
         _blur(draft, sides, row, colour)
@@ -32,11 +36,11 @@ def smooth_colours(
     return colours
 
 
-def _principal_axes(flat: np.ndarray, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def principal_axes(pixels: np.ndarray, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The mean colour, and the leading directions divided by the spread along them all."""
-    count = len(flat) if mask is None else np.count_nonzero(mask)
-    chosen = np.random.default_rng(0).integers(count, size=_SAMPLE)
-    sample = flat[chosen if mask is None else np.flatnonzero(mask)[chosen]].T.astype(float, "C")
+    rng = np.random.default_rng(0)
+    chosen = places(pixels.shape[:-1], mask, lambda count: rng.integers(count, size=_SAMPLE))
+    sample = values_at(pixels, chosen).T.astype(float, "C")
     ranked = np.sort(sample)
     sample = sample.clip(ranked[:, _OUTLIERS, None], ranked[:, -1 - _OUTLIERS, None])
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(sample)))

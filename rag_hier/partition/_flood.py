@@ -1,10 +1,22 @@
 """Partitions that grow from given pixels: markers, or the pieces of a classification."""
 
+import functools
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import MAX_INDEX, as_integers, as_mask, as_real, check_count, check_grid
+from rag_hier._checks import (
+    MAX_INDEX,
+    as_integers,
+    as_mask,
+    as_real,
+    check_count,
+    check_grid,
+    is_lazy,
+)
 from rag_hier._jit import kernel
+from rag_hier.partition._blocks import stitched_plane
 from rag_hier.partition._order import ascending
 from rag_hier.partition._terrain import (
     FREE,
@@ -18,6 +30,8 @@ from rag_hier.partition._terrain import (
     spread,
     terrain,
 )
+
+_MOST_HALO = 48  # pixels that a block of a Dask array sees around it
 
 
 def flood(
@@ -95,10 +109,15 @@ def from_classes(
     >>> from_classes([[0, 0, 4, 4, 0, 0, 9]], min_size=2)
     array([[1, 1, 2, 2, 3, 3, 3]], dtype=int32)
     """
+    min_size = min(check_count(min_size, "min_size"), MAX_INDEX)
+    if is_lazy(classes) or is_lazy(mask):
+        options: dict[str, Any] = {"spacing": spacing, "connectivity": connectivity}
+        part = functools.partial(from_classes, min_size=min_size, **options)
+        halo = min(2 * min_size - 1, _MOST_HALO)
+        return stitched_plane(part, classes, mask, "classes", halo, 0.5 * (min_size > 1))
     array = as_real(classes, "classes")
     check_grid(array.shape, "classes")
     inside = as_mask(mask, array.shape)
-    min_size = min(check_count(min_size, "min_size"), MAX_INDEX)
     land = terrain(_as_heights(array, inside), inside, spacing, connectivity)
     following = label_plateaus(land, 1, 1, min_size)
     if min_size > 1 and _share_out_specks(land):

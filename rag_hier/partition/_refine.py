@@ -1,14 +1,28 @@
 """Move the boundaries between textured regions to the pixel."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import as_image, as_integers, check_count, check_positive
+from rag_hier._checks import check_count, check_positive, is_lazy
 from rag_hier._jit import kernel, thread_map
-from rag_hier.features._grid import Box, clipped, grown, relative_spacing, tiles, within
+from rag_hier.features._blocks import Block, Blocks, cut, stored
+from rag_hier.features._grid import (
+    Box,
+    clipped,
+    extent,
+    grown,
+    relative_spacing,
+    shifted,
+    tiles,
+    within,
+)
+from rag_hier.features._lazy import as_any_image, as_any_integers
+from rag_hier.features._sample import distinct, places, read_at, values_at
 from rag_hier.features._tones import tones
 from rag_hier.partition._diffusion import diffuse, edge_lengths, links
-from rag_hier.partition._predictors import Predictors, patches
+from rag_hier.partition._predictors import REACH, Predictors, patches
 
 TILE = {2: 128, 3: 48}
 HALO = {2: 12, 3: 6}
@@ -65,40 +79,62 @@ def refine(
     >>> bool((refine(rough, image) == image).all())
     True
     """
-    pixels, inside = as_image(image, channel_axis, mask)
-    given, shape = as_integers(labels, "labels"), pixels.shape[:-1]
+    if is_lazy(labels) and not is_lazy(image):
+        raise TypeError("labels is a Dask array, so image must be one too")
+    pixels, inside = as_any_image(image, channel_axis, mask)
+    given, shape = as_any_integers(labels, "labels"), pixels.shape[:-1]
     if given.shape != shape:
         raise ValueError(f"labels have shape {given.shape}, but the image has shape {shape}")
     sizes = relative_spacing(spacing, len(shape))
     smoothness, rounds = check_positive(smoothness, "smoothness"), check_count(rounds, "rounds")
     colours = tones(pixels, channel_axis=-1, mask=inside)
-    inside = np.ones(shape, bool) if inside is None else inside
-    names = np.unique(given[inside])
-    where = sample_places(inside)
-    owners = np.searchsorted(names, given.flat[where])
-    models = Predictors.fit(patches(colours, where), owners, len(names), colours.shape[-1])
-    out = given * inside
-
-    def refine_tile(core: Box) -> None:
-        box = clipped(grown(core, [HALO[len(shape)]] * len(shape)), shape)
-        present = np.unique(given[box][inside[box]])
-        if len(present) > 1:
-            costs = models.costs(colours[box], np.searchsorted(names, present))
-            lengths = edge_lengths(colours[box], inside[box], sizes)
-            start = np.searchsorted(present, given[box]).astype(np.int32)
-            chosen = settle(start, costs, lengths, smoothness, rounds)
-            out[core] = present[chosen[within(core, box)]] * inside[core]
-
-    thread_map(refine_tile, tiles(shape, [TILE[len(shape)]] * len(shape)))
-    return out
+    if is_lazy(colours):
+        given = cut(given, colours.chunks[:-1])
+    names, where = distinct(given, inside), places(shape, inside, _sample_ranks)
+    owners = np.searchsorted(names, values_at(given[..., None], where)[:, 0])
+    samples = read_at(patches, colours, where, REACH)
+    models = Predictors.fit(samples, owners, len(names), colours.shape[-1])
+    job = _Refinement(names, models, sizes, smoothness, rounds)
+    if not is_lazy(colours):
+        whole = tuple(slice(0, n) for n in shape)
+        return job.run(Block(whole, whole), given, colours, inside)
+    blocks = Blocks.of(len(shape), given, colours, inside, halo=HALO[len(shape)])
+    return stored(blocks.map(job.run, dtype=given.dtype))
 
 
-def sample_places(inside: np.ndarray) -> np.ndarray:
-    """The flat indices of some pixels of the mask: all of a few, and a share of many."""
-    count = np.count_nonzero(inside)
+class _Refinement(NamedTuple):
+    """What is learnt from the whole image, and then applied tile by tile."""
+
+    names: np.ndarray
+    models: Predictors
+    sizes: np.ndarray
+    smoothness: float
+    rounds: int
+
+    def run(self, block: Block, given: np.ndarray, colours: np.ndarray, mask: Any) -> np.ndarray:
+        """The new labels of a block, from arrays that also hold its halo."""
+        shape, inside = given.shape, np.ones(given.shape, bool) if mask is None else mask
+        out = given * inside
+
+        def refine_tile(tile: Box) -> None:
+            core = shifted(tile, block.inner)
+            box = clipped(grown(core, [HALO[len(shape)]] * len(shape)), shape)
+            present = distinct(given[box], inside[box])
+            if len(present) > 1:
+                costs = self.models.costs(colours[box], np.searchsorted(self.names, present))
+                lengths = edge_lengths(colours[box], inside[box], self.sizes)
+                start = np.searchsorted(present, given[box]).astype(np.int32)
+                chosen = settle(start, costs, lengths, self.smoothness, self.rounds)
+                out[core] = present[chosen[within(core, box)]] * inside[core]
+
+        thread_map(refine_tile, tiles(extent(block.core), [TILE[len(shape)]] * len(shape)))
+        return out[block.inner]
+
+
+def _sample_ranks(count: int) -> np.ndarray:
+    """Which of the pixels of the mask to learn from: all of a few, and a share of many."""
     wanted = min(max(count // 16, 10_000), MOST_SAMPLES, count)
-    picks = np.sort(np.random.default_rng(0).choice(count, wanted, replace=False))
-    return picks if count == inside.size else np.flatnonzero(inside)[picks]
+    return np.sort(np.random.default_rng(0).choice(count, wanted, replace=False))
 
 
 def settle(

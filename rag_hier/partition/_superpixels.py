@@ -1,18 +1,22 @@
 """Compact regions that follow edges: k-means on position and colour, among nearby centres."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import as_image, as_spacing, as_volume, check_number, check_positive
+from rag_hier._checks import as_spacing, as_volume, check_number, check_positive, is_lazy
 from rag_hier._jit import inline, kernel, spans, thread_map
-from rag_hier.partition._colours import smooth_colours
+from rag_hier.features._grid import Box, extent
+from rag_hier.features._lazy import as_any_image
+from rag_hier.partition._blocks import stitched
+from rag_hier.partition._colours import principal_axes, smooth_colours
 from rag_hier.partition._flood import from_classes
 
 _ROUNDS = 3
 _CONTRAST = 1.5  # the spread of the colours, in cell widths
+_HALO = {2: 4, 3: 1.5}  # by dimension: the cells that a block of a Dask array sees around it
 _GRAIN = 200_000  # pixels that make a thread worth starting
 
 
@@ -73,27 +77,42 @@ def superpixels(
     >>> superpixels(image, size=8)[0]
     array([1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2], dtype=int32)
     """
-    pixels, inside = as_image(image, channel_axis, mask)
+    pixels, inside = as_any_image(image, channel_axis, mask)
     shape = pixels.shape[:-1]
     sizes = np.array(as_spacing(spacing, len(shape)))
     widths = np.round(check_positive(size, "size") * sizes.min() / sizes, 6).clip(1, None)
     cells = np.rint(shape / widths).clip(1, None).astype(int)
     stiffness = check_number(compactness, "compactness", 1e-3, 1e3)
-    colours = smooth_colours(pixels, inside, sizes, _CONTRAST / stiffness)
-    nearest = _cluster(colours, inside, (1,) * (3 - len(shape)) + tuple(cells)).reshape(shape)
-    del colours, pixels
-    min_size = math.ceil(nearest.size / cells.prod() / 2 ** len(shape))
-    return from_classes(nearest, min_size=min_size, mask=inside, spacing=spacing)
+    centre, axes = principal_axes(pixels, inside)
+    min_size = math.ceil(math.prod(shape) / cells.prod() / 2 ** len(shape))
+
+    def partition(box: Box, values: np.ndarray, known: np.ndarray | None) -> np.ndarray:
+        colours = smooth_colours(values, known, sizes, centre, axes * (_CONTRAST / stiffness))
+        sides = [(slice(0, 1), 1, 1), *zip(box, shape, cells, strict=True)][-3:]
+        nearest = _cluster(colours, known, sides).reshape(extent(box))
+        del colours
+        return from_classes(nearest, min_size=min_size, mask=known, spacing=spacing)
+
+    if is_lazy(pixels):
+        return stitched(partition, pixels, inside, _HALO[len(shape)] * widths)
+    return partition(tuple(slice(0, n) for n in shape), pixels, inside)
 
 
-def _cluster(colours: np.ndarray, mask: np.ndarray | None, cells: tuple[int, ...]) -> np.ndarray:
+def _lay_axis(part: slice, length: int, n_cells: int) -> tuple[np.ndarray, slice, int]:
+    """For part of an axis: the positions in its cells, the sampled ones, and the cells' number."""
+    positions = (np.arange(part.start, part.stop) + 0.5) * n_cells / length - 0.5
+    positions -= round(positions[0])
+    step = max(1, length // n_cells // 4)
+    sampled = slice((step // 2 - part.start) % step, None, step)
+    return positions.astype(np.float32), sampled, round(positions[-1]) + 1
+
+
+def _cluster(colours: np.ndarray, mask: np.ndarray | None, sides: list[Any]) -> np.ndarray:
     """The cell whose centre suits each pixel best. The centres are fitted on a sample."""
-    sides = list(zip(colours.shape[1:], cells, strict=True))
-    axes = [((np.arange(n) + 0.5) * k / n - 0.5).astype(np.float32) for n, k in sides]
+    axes, (z, y, x), cells = zip(*(_lay_axis(*side) for side in sides), strict=True)
     grid = _Grid(
         colours, np.ones(colours.shape[1:], bool) if mask is None else as_volume(mask), *axes
     )
-    z, y, x = (slice(step // 2, None, step) for step in (max(1, n // k // 4) for n, k in sides))
     views = colours[:, z, y, x], grid.inside[z, y, x], grid.z[z], grid.y[y], grid.x[x]
     sample = _Grid(*map(np.ascontiguousarray, views))
     homes = np.ix_(*(np.rint(axis).astype(np.int32) for axis in sample[2:]))

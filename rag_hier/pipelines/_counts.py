@@ -2,13 +2,22 @@
 
 import numpy as np
 
+from rag_hier._checks import check_count, check_grid, is_lazy
+from rag_hier.features._blocks import cut
+from rag_hier.features._grid import relative_spacing
+from rag_hier.features._sample import count_inside
 from rag_hier.partition import superpixels
 from rag_hier.pipelines._request import Request
+
+MOST_LEAVES = 400_000
+"""A Dask image gets wider superpixels if it would have more than this."""
 
 
 def enough_superpixels(image: np.ndarray, size: float, request: Request) -> np.ndarray:
     """Superpixels of this width, or finer ones if the count or a small image needs more."""
     wanted = max(4 * (request.n_regions or request.n_classes or 0), 64)
+    if is_lazy(image):
+        size = max(size, _least_size(request))
     while size >= 2:
         fine = superpixels(
             image, size=size, channel_axis=-1, spacing=request.spacing, mask=request.mask
@@ -16,4 +25,20 @@ def enough_superpixels(image: np.ndarray, size: float, request: Request) -> np.n
         if fine.max() >= wanted:
             return fine
         size /= 2
+    if is_lazy(image):  # every pixel is a region, so the graph is larger than the image
+        return cut(_every_pixel(request), image.chunks[:-1])
+    return _every_pixel(request)
+
+
+def _least_size(request: Request) -> float:
+    """The width of superpixels that keeps their graph within the limit of Dask's configuration."""
+    import dask
+
+    most = check_count(dask.config.get("rag_hier.max-leaves", MOST_LEAVES), "rag_hier.max-leaves")
+    cell = relative_spacing(request.spacing, len(request.shape)).prod()
+    return (count_inside(request.shape, request.mask) * cell / most) ** (1 / len(request.shape))
+
+
+def _every_pixel(request: Request) -> np.ndarray:
+    check_grid(request.shape, "an image with so many regions")
     return np.arange(1, np.prod(request.shape) + 1, dtype=np.int32).reshape(request.shape)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rag_hier.features._sample import distinct
 from rag_hier.pipelines._table import region_table
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Segmentation:
     @property
     def n_regions(self) -> int:
         """The number of distinct labels, 0 aside."""
-        return int(np.count_nonzero(np.unique(self.labels)))
+        return int(np.count_nonzero(distinct(self.labels)))
 
     def table(self) -> dict[str, np.ndarray]:
         """Measure each region, in the units of `spacing`.

@@ -1,13 +1,14 @@
 """Check the arguments of `segment`, and hand them to a recipe."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import as_image, as_spacing, check_choice, check_count
+from rag_hier._checks import as_spacing, check_choice, check_count, is_lazy
+from rag_hier.features._lazy import as_any_image
+from rag_hier.features._sample import count_inside
 from rag_hier.pipelines._contour import contour
 from rag_hier.pipelines._relief import extinction, grains, stochastic
 from rag_hier.pipelines._request import Request
@@ -24,6 +25,8 @@ RECIPES: dict[str, Callable[[Request], Segmentation]] = {
     "extinction": extinction,
     "grains": grains,
 }
+BY_BLOCKS = ("texture",)
+"""The recipes all of whose steps take Dask arrays."""
 
 
 def segment(
@@ -44,7 +47,8 @@ def segment(
     Parameters
     ----------
     image : array
-        2-D or 3-D, of any real type, with any number of channels.
+        2-D or 3-D, of any real type, with any number of channels. A Dask array is read block by
+        block, and the labels come back as one.
     n_regions : int, optional
         The number of connected regions. With no count at all, one is estimated.
     n_classes : int, optional
@@ -75,8 +79,10 @@ def segment(
     check_choice(method, "method", RECIPES)
     if sum(given is not None for given in (n_regions, n_classes, scribbles)) > 1:
         raise ValueError("pass only one of n_regions, n_classes and scribbles: each sets the count")
-    pixels, inside = as_image(image, channel_axis, mask)
-    n_pixels = math.prod(pixels.shape[:-1]) if inside is None else int(inside.sum())
+    if is_lazy(image) or is_lazy(mask):
+        _check_by_blocks(method, scribbles)
+    pixels, inside = as_any_image(image, channel_axis, mask)
+    n_pixels = count_inside(pixels.shape[:-1], inside)
     for name, count in ("n_regions", n_regions), ("n_classes", n_classes):
         if count is not None:
             check_count(count, name, 1, n_pixels)
@@ -85,3 +91,16 @@ def segment(
     if scribbles is None:
         return RECIPES[method](request)
     return scribbled(request, scribbles, method, RECIPES[method])
+
+
+def _check_by_blocks(method: str, scribbles: Any) -> None:
+    if method not in BY_BLOCKS:
+        raise ValueError(
+            f"method {method!r} needs the whole image in memory. By blocks, use "
+            f"{' or '.join(map(repr, BY_BLOCKS))}; or pass a crop"
+        )
+    if scribbles is not None:
+        raise ValueError(
+            "scribbles need the whole image in memory. Train a Segmenter on a crop instead: "
+            "it predicts by blocks"
+        )

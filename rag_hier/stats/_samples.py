@@ -108,7 +108,8 @@ class Pixels(Samples):
     def positions(self) -> Iterator[np.ndarray]:
         """Axis by axis, the (n_samples, 1) index of each pixel in the whole image."""
         shape = self.node_map.shape
-        for index, start in zip(np.indices(shape, float, sparse=True), self.origin, strict=True):
+        indices: Any = np.indices(shape, float, sparse=True)
+        for index, start in zip(indices, self.origin, strict=True):
             yield np.broadcast_to(index + start, shape).reshape(-1, 1)
 
 

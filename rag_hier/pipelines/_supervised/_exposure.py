@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from rag_hier.features._sample import places, values_at
+
 N_PATCHES, PATCH_PIXELS, PATCH_RADIUS = 4096, 24, 4
 N_KEPT, N_GROUPS, MAX_KNOWN = 512, 3, 8
 MARGIN = 0.7
@@ -38,13 +40,14 @@ class Exposure(NamedTuple):
 def sample_patches(pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray) -> np.ndarray:
     """Some pixels near each of many random ones: (patches, pixels, channels), in float64."""
     rng, shape = np.random.default_rng(0), np.array(pixels.shape[:-1])
-    pool = shape.prod() if mask is None else np.flatnonzero(mask)
-    centres = np.stack(np.unravel_index(rng.choice(pool, (N_PATCHES, 1)), shape), axis=-1)
+    middles = places(pixels.shape[:-1], mask, lambda count: rng.choice(count, (N_PATCHES, 1)))
+    centres = np.stack(np.unravel_index(middles, shape), axis=-1)
     offsets = rng.uniform(-PATCH_RADIUS, PATCH_RADIUS, (PATCH_PIXELS, len(shape))) / steps
     points = (centres + offsets.round().astype(int)).clip(0, shape - 1)
+    where = np.ravel_multi_index(tuple(np.moveaxis(points, -1, 0)), shape)
     if mask is not None:
-        points = np.where(mask[*np.moveaxis(points, -1, 0)][..., None], points, centres)
-    return pixels[*np.moveaxis(points, -1, 0)].astype(np.float64)
+        where = np.where(values_at(mask[..., None], where)[..., 0], where, middles)
+    return values_at(pixels, where).astype(np.float64)
 
 
 class Lighting(NamedTuple):

@@ -3,17 +3,17 @@
 import dataclasses
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rag_hier._checks import check_memory
 from rag_hier._jit import n_threads
+from rag_hier.criteria._forest import Forest
 from rag_hier.features import PCA
-from rag_hier.features._grid import Box, clipped, grown, tiles, within
+from rag_hier.features._grid import Box, clipped, extent, grown, shifted, tiles, within
 from rag_hier.pipelines._supervised._descriptors import SCALES, describe, edge_strength
 from rag_hier.pipelines._supervised._exposure import Exposure
-from rag_hier.criteria._forest import Forest
 from rag_hier.pipelines._supervised._spread import spread
 
 MAX_CLASSES, MAX_COMPONENTS = 100, 10
@@ -30,20 +30,27 @@ MIN_RECALL = 0.8
 class Scene(NamedTuple):
     """An image, or a block of one, with all that the classifier needs to read it."""
 
-    pixels: np.ndarray
+    pixels: Any
     """(*shape, channels) float32."""
     mask: np.ndarray | None
     steps: np.ndarray
     """The size of a pixel along each axis, in pixels of the finest."""
     exposure: Exposure
+    core: Box | None = None
+    """For a block: the part that is not halo."""
+
+    @property
+    def halo(self) -> np.ndarray:
+        """How far the descriptors read along each axis."""
+        return np.ceil(SCALES[len(self.steps)].halo / self.steps).astype(int) + 2
 
     def blocks(self, axes: np.ndarray) -> Iterator[tuple[Box, np.ndarray, np.ndarray]]:
         """Each tile that meets the mask, with its descriptors and the strength of its edges."""
         shape, scales = self.pixels.shape[:-1], SCALES[len(self.steps)]
-        halo = np.ceil(scales.halo / self.steps).astype(int) + 2
-        for box in tiles(shape, [scales.tile] * len(shape)):
+        own = self.core or tuple(slice(0, n) for n in shape)
+        for box in (shifted(tile, own) for tile in tiles(extent(own), [scales.tile] * len(shape))):
             if self.mask is None or self.mask[box].any():
-                outer = clipped(grown(box, halo.tolist()), shape)
+                outer = clipped(grown(box, self.halo.tolist()), shape)
                 components = (self.exposure.apply(self.pixels[outer]) @ axes).astype(np.float32)
                 mask, core = None if self.mask is None else self.mask[outer], within(box, outer)
                 yield (

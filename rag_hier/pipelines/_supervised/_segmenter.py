@@ -1,17 +1,20 @@
 """A segmentation that is taught on some images and applied to others."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import as_image, as_spacing
+from rag_hier._checks import as_spacing, is_lazy
 from rag_hier.features._grid import relative_spacing
+from rag_hier.features._lazy import as_any_image, locally
 from rag_hier.io._archive import read_archive, write_archive
 from rag_hier.io._atomic import PathLike
 from rag_hier.io._errors import decoding
+from rag_hier.pipelines._supervised import _blocks
 from rag_hier.pipelines._supervised._exposure import Exposure, Lighting, sample_patches
 from rag_hier.pipelines._supervised._marks import as_marks, as_scribbles
 from rag_hier.pipelines._supervised._model import Scene, teach
@@ -70,11 +73,13 @@ class Segmenter:
             The pixels to use. An entry may be None.
         """
         images, scribbles, masks = _as_lists(images, scribbles, mask)
+        if any(map(is_lazy, [*images, *scribbles, *masks])):
+            raise TypeError("fit needs images in memory: pass crops around the scribbles")
         scenes = [self._scene(images[0], masks[0], None)]
-        lighting = Lighting.of(*scenes[0])
+        lighting = Lighting.of(*scenes[0][:4])
         for image, inside in zip(images[1:], masks[1:], strict=True):
             scenes.append(self._scene(image, inside, lighting))
-            lighting = lighting.joined(Lighting.of(*scenes[-1]))
+            lighting = lighting.joined(Lighting.of(*scenes[-1][:4]))
         seeds = [
             as_scribbles(given, scene.pixels.shape[:-1], scene.mask)
             for given, scene in zip(scribbles, scenes, strict=True)
@@ -86,13 +91,17 @@ class Segmenter:
         return self
 
     def predict(self, image: ArrayLike, *, mask: ArrayLike | None = None) -> np.ndarray:
-        """The class of each pixel, as a value of the scribbles; 0 outside the mask."""
-        return self._labels(self._scene(image, mask, self._fitted()))
+        """The class of each pixel, as a value of the scribbles; 0 outside the mask.
+
+        A Dask image gives Dask labels, here and in `predict_proba`.
+        """
+        scene = self._scene(image, mask, self._fitted())
+        choose = functools.partial(_likeliest, self.classes_)
+        return locally(choose, self._probabilities(scene), scene.mask, dtype=self.classes_.dtype)
 
     def predict_proba(self, image: ArrayLike, *, mask: ArrayLike | None = None) -> np.ndarray:
         """The (*shape, classes) probabilities, in the order of `classes_`; 0 outside the mask."""
-        scene = self._scene(image, mask, self._fitted())
-        return self._model.probabilities(scene)
+        return self._probabilities(self._scene(image, mask, self._fitted()))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The arguments of the constructor, as scikit-learn's ``clone`` asks for them."""
@@ -131,7 +140,7 @@ class Segmenter:
 
     def _scene(self, image: ArrayLike, mask: Any, lighting: Lighting | None) -> Scene:
         """A checked image, with its exposure: the one thing that depends on all of it."""
-        pixels, inside = as_image(image, self.channel_axis, mask)
+        pixels, inside = as_any_image(image, self.channel_axis, mask)
         if lighting is not None:
             lighting.check_like(pixels.shape)
         steps = relative_spacing(self.spacing, pixels.ndim - 1)
@@ -140,10 +149,15 @@ class Segmenter:
             return Scene(pixels, inside, steps, Exposure.of(patches))
         return Scene(pixels, inside, steps, lighting.exposure(patches, self.normalize))
 
-    def _labels(self, scene: Scene) -> np.ndarray:
-        """The labels of an image, or of a block with a halo, once its exposure is known."""
-        labels = self.classes_[self._model.probabilities(scene).argmax(axis=-1)]
-        return labels if scene.mask is None else labels * scene.mask
+    def _probabilities(self, scene: Scene) -> np.ndarray:
+        if is_lazy(scene.pixels):
+            return _blocks.probabilities(self._model, scene)
+        return self._model.probabilities(scene)
+
+
+def _likeliest(classes: np.ndarray, probabilities: np.ndarray, mask: Any) -> np.ndarray:
+    labels = classes[probabilities.argmax(axis=-1)]
+    return labels if mask is None else labels * mask
 
 
 def _as_lists(images: Any, scribbles: Any, masks: Any) -> tuple[Sequence[Any], ...]:

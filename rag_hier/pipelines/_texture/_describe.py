@@ -6,12 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from rag_hier._checks import is_lazy
 from rag_hier._jit import thread_map
 from rag_hier.features._factors import sample_rows
 from rag_hier.features._grid import Box, clipped, extent, grown, tiles, within
 from rag_hier.features._laws import mirrored, responses, tap_steps
 from rag_hier.features._smooth import average
 from rag_hier.features._tones import ToneScale
+from rag_hier.graph._blocks import add_up
 from rag_hier.stats._histograms import quantile_edges
 
 N_TONES, N_BINS, N_SCALES = 3, 8, 3
@@ -58,6 +60,8 @@ class Describer(NamedTuple):
 
         `owners` has the shape of the core, and holds each pixel's node, or -1.
         """
+        if is_lazy(owners):
+            return add_up(self.sums, owners, tones, mask, halo=self.reach)
         corner = [0] * owners.ndim if core is None else [part.start for part in core]
 
         def sum_tile(tile: Box) -> tuple[np.ndarray, np.ndarray]:

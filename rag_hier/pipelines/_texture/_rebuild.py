@@ -23,17 +23,16 @@ def recut(
     """
     inside, n = labels > 0, graph.n_nodes
     codes = np.where(graph.paint(groups) == labels, graph.node_map, n - 1 + labels)
+    notes = {"source": stats.Max(codes), "origin": stats.Max(graph.node_map)}
     pieces = RegionGraph.from_labels(
-        from_classes(codes, mask=inside), spacing=graph.spacing, background=0
+        from_classes(codes, mask=inside), stats=notes, spacing=graph.spacing, background=0
     )
-    source, origin = np.empty((2, pieces.n_nodes + 1), np.intp)
-    source[pieces.node_map], origin[pieces.node_map] = codes, graph.node_map
-    moved = source[:-1] >= n
-    sides = np.r_[groups, 1 : groups.max() + 1][source[:-1]]
+    source, origin = (pieces[name].astype(np.intp) for name in notes)
+    moved, sides = source >= n, np.r_[groups, 1 : groups.max() + 1][source]
     bent = pieces.contract(_hosts(pieces, moved, sides))
     rows = origin[bent.node_labels]
     kept = {name: stats.Mean.from_values(graph[name][rows]) for name in graph.stats}
-    renamed = dataclasses.replace(bent, node_labels=np.arange(1, bent.n_nodes + 1))
+    renamed = dataclasses.replace(bent, node_labels=np.arange(1, bent.n_nodes + 1), _stats={})
     return renamed.with_stats(**kept), sides[bent.node_labels]
 
 

@@ -1,0 +1,50 @@
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from skimage.measure import label
+
+import rag_hier as rh
+from rag_hier._checks import is_lazy
+from rag_hier.metrics import matched_accuracy
+
+IMAGE, TRUTH = rh.data.mosaic((256, 256), n_textures=3)
+
+
+def share_of_boundary(labels, lines):
+    """On the seams before these rows and columns."""
+    return np.mean([(x[lines - 1] != x[lines]).mean() for x in (labels, labels.T)])
+
+
+def test_segment_agrees_with_memory_and_shows_no_seams():
+    result = rh.segment(da.from_array(IMAGE, 90), n_regions=3)
+    assert is_lazy(result.labels)
+    labels, expected = result.labels.compute(), rh.segment(IMAGE, n_regions=3).labels
+    assert matched_accuracy(labels, TRUTH) > matched_accuracy(expected, TRUTH) - 0.01
+    assert label(labels).max() == result.n_regions == 3
+    leaves, seams = result.graph.node_map.compute(), np.array([90, 180])
+    assert share_of_boundary(leaves, seams) < 2 * share_of_boundary(leaves, np.arange(1, 256))
+
+
+def test_a_mask_hides_whole_blocks_and_a_limit_widens_the_leaves():
+    mask = np.indices(IMAGE.shape).max(axis=0) >= 140
+    image = da.from_array(np.where(mask, IMAGE, np.nan), 128)
+    with dask.config.set({"rag_hier.max-leaves": 150}):
+        result = rh.segment(image, n_classes=3, mask=da.from_array(mask, 100))
+    assert ((result.labels > 0) == mask).all()
+    assert matched_accuracy(result.labels, TRUTH, mask=mask) > 0.9
+    assert result.graph.n_nodes < 250
+
+
+def test_an_empty_mask_is_an_error():
+    with pytest.raises(ValueError, match="mask is empty"):
+        rh.segment(IMAGE, mask=da.zeros(IMAGE.shape))
+
+
+def test_predictions_agree_with_memory():
+    scribbles = np.where(np.random.default_rng(0).random(TRUTH.shape) < 0.01, 10 * TRUTH, 0)
+    model = rh.Segmenter().fit(IMAGE, scribbles)
+    mask = np.indices(IMAGE.shape).sum(axis=0) > 60
+    labels = model.predict(da.from_array(IMAGE, 128), mask=mask)
+    assert is_lazy(labels)
+    assert (labels.compute() == model.predict(IMAGE, mask=mask)).mean() > 0.999

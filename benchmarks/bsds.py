@@ -11,12 +11,13 @@ import rag_hier as rh
 
 
 def photographs(
-    data: Path, split: str = "val", step: int = 1
+    data: Path, split: str = "val", step: int = 1, *, grey: bool = False
 ) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
-    """Every `step`-th RGB image of "train" or "val", with each labeller's segmentation."""
+    """Every `step`-th image of "train" or "val", channels last, with each labeller's segmentation."""
     for path in sorted((data / "bsds500" / split).glob("*.jpg"))[::step]:
         labellers = loadmat(path.with_suffix(".mat"))["groundTruth"][0]
-        yield skimage.io.imread(path), [one["Segmentation"][0, 0] for one in labellers]
+        image = skimage.io.imread(path, as_gray=grey)
+        yield np.atleast_3d(image), [one["Segmentation"][0, 0] for one in labellers]
 
 
 def covered(tree: rh.Dendrogram, truths: Sequence[np.ndarray], **cuts) -> np.ndarray:

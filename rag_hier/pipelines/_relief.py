@@ -9,12 +9,12 @@ from rag_hier import criteria, features, partition, stats, watershed
 from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.merging import agglomerate
+from rag_hier.pipelines._cutting import finish
 from rag_hier.pipelines._request import Request
 from rag_hier.pipelines._result import Segmentation
 
 SIGMA = 1.5
 """The scale of the gradient, in pixels."""
-REGIONS_PER_CLASS = 20
 NECK = 0.05
 """Two grains are distinct if the log of (the smaller's radius / their neck's) exceeds this."""
 
@@ -22,7 +22,7 @@ NECK = 0.05
 def extinction(request: Request) -> Segmentation:
     """The volume watershed of the squared gradient. The square lets contrast outweigh size."""
     tree = watershed.extinction_tree(_gradient(request) ** 2, **_where(request))
-    return _finish(request, tree, _count_lakes(tree), REGIONS_PER_CLASS)
+    return finish(request, tree, _count_lakes(tree))
 
 
 def stochastic(request: Request) -> Segmentation:
@@ -35,7 +35,7 @@ def stochastic(request: Request) -> Segmentation:
     density = watershed.contour_density(gradient, **_where(request))
     relief = gradient**2 * (1 + density / (density.max() or 1))
     tree = watershed.extinction_tree(relief, **_where(request))
-    return _finish(request, tree, _count_lakes(tree), REGIONS_PER_CLASS)
+    return finish(request, tree, _count_lakes(tree))
 
 
 def grains(request: Request) -> Segmentation:
@@ -47,25 +47,16 @@ def grains(request: Request) -> Segmentation:
     relief = -np.log1p(distance).round(5)  # with no ripples from rounding on a plateau
     tree = watershed.extinction_tree(relief, "dynamics", mask=solid, spacing=request.spacing)
     tree = _with_background(tree, request)
-    return _finish(request, tree, len(tree.roots) + np.count_nonzero(tree.heights > NECK), 1)
+    return finish(request, tree, len(tree.roots) + np.count_nonzero(tree.heights > NECK), 1)
 
 
 def _where(request: Request) -> dict[str, Any]:
     return {"mask": request.mask, "spacing": request.spacing}
 
 
-def _colours(request: Request) -> np.ndarray:
-    """Lab for what can be RGB, and otherwise the channels; on the scale of the highest value."""
-    pixels = request.pixels / (np.abs(request.pixels).max() or 1)
-    if pixels.shape[-1] != 3 or pixels.min() < 0:
-        return pixels
-    from skimage.color import rgb2lab
-
-    return rgb2lab(pixels)
-
-
 def _gradient(request: Request) -> np.ndarray:
-    gradient = features.gradient(_colours(request), sigma=SIGMA, channel_axis=-1, **_where(request))
+    colours = features.lab(request.pixels, channel_axis=-1, mask=request.mask)
+    gradient = features.gradient(colours, sigma=SIGMA, channel_axis=-1, **_where(request))
     return gradient / (gradient.max() or 1)
 
 
@@ -124,16 +115,3 @@ def _with_background(tree: Dendrogram, request: Request) -> Dendrogram:
     shores = tree.heights.max(initial=NECK) + 1 + share[graph.edges[graph.edges[:, 0] == 0, 1] - 1]
     weight = stats.BoundaryMean.from_values(np.r_[shores, tree.saliency()])
     return agglomerate(graph.with_stats(weight=weight), criteria.SingleLinkage())
-
-
-def _finish(request: Request, tree: Dendrogram, estimate: int, per_class: int) -> Segmentation:
-    """Cut the tree. For classes, cut it finer and group its regions by colour, near or far."""
-    count = request.n_regions or estimate
-    if request.n_classes:
-        labels = tree.cut(n_regions=min(max(count, per_class * request.n_classes), tree.n_leaves))
-        colours = {"colour": stats.Mean(_colours(request))}
-        graph = RegionGraph.from_labels(labels, stats=colours, **_where(request))
-        ward = criteria.Ward("colour")
-        tree = agglomerate(graph, ward, neighbors="all", progress=request.progress)
-        count = request.n_classes
-    return Segmentation(tree.cut(n_regions=min(count, tree.n_leaves)), tree, request.pixels)

@@ -1,0 +1,52 @@
+"""How likely a person is to put two neighbouring regions of a photograph in different objects."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rag_hier._jit import inline
+from rag_hier.criteria import criterion
+from rag_hier.criteria._histograms import chi_square
+from rag_hier.graph import RegionGraph
+
+# The weights of the `cues`, from ``python -m benchmarks.fit_contour DATA``.
+COLOUR = (0.66, 1.01, 0.45, -0.22, -0.7, 2.99, 1.9, -0.26, 1.46, 1.47, 5.43)
+GREY = (1.72, 1.04, 0.53, -0.27, -1.09, 1.26, 2.45, -0.13, -1.04, 3.36, 3.56)
+
+READS = ["area", "rim", "palette", "directions", "lightness"]  # of a region
+READS += ["length", "contrast", "sharpness", "change"]  # of a boundary
+
+
+@inline
+def cues(a: Any, b: Any, edge: Any, whole: np.ndarray) -> tuple[float, ...]:
+    """The evidence on two regions. Sizes are widths, as shares of the image's, in 2-D and 3-D."""
+    ndim, area, length, rim = whole[0], whole[1], whole[2], whole[3]
+    return (
+        1.0,
+        math.log(a.area * b.area / (a.area + b.area) / area) / ndim,  # about the smaller's size
+        math.log((a.area + b.area) / area) / ndim,
+        math.log(edge.length / length) / (ndim - 1),
+        (min(a.rim, b.rim) / rim) ** (0.5 / (ndim - 1)),  # backgrounds reach the image's border
+        chi_square(a.palette, b.palette) / 2,
+        math.sqrt(chi_square(a.directions, b.directions) / 2),
+        math.log((a.lightness - b.lightness) ** 2 + 4),  # as shadows and highlights do
+        math.log(edge.contrast + 0.05),
+        math.log(edge.sharpness + 0.05),
+        math.log(edge.change + 0.05),
+    )
+
+
+def measure_whole(graph: RegionGraph) -> dict[str, np.ndarray]:
+    """The image's dimension, its area, the size of a cut across it, and the pixels on its rim."""
+    ndim, area = len(graph.shape), graph.area.sum()
+    return {"whole": np.array([ndim, area, area ** (1 - 1 / ndim), graph["rim"].sum()])}
+
+
+@criterion(kind="hazard", reads=READS, prepare=measure_whole)
+def Separation(a: Any, b: Any, edge: Any, weights: np.ndarray, *, whole: np.ndarray) -> float:
+    """A logistic model: the log of the odds is a weighted sum of the `cues`."""
+    evidence, odds = cues(a, b, edge, whole), 0.0
+    for k in range(len(evidence)):
+        odds += weights[k] * evidence[k]
+    return math.log1p(math.exp(odds))

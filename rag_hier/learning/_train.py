@@ -37,8 +37,8 @@ def train(
     features : list of str, or callable, optional
         As in `rag_hier.criteria.Learned`. By default, all the statistics of the first graph.
     classifier : optional
-        Any with scikit-learn's ``fit`` and ``predict_proba``; a copy is fitted. By default, a
-        random forest of 100 trees.
+        Any with scikit-learn's ``fit`` and ``predict_proba``; a copy is fitted. By default, 100
+        extremely randomised trees, which stand a change of data better than a random forest.
     rounds : int
     ignore : int or list of int, optional
         Values of the truths that mean unknown.
@@ -83,9 +83,9 @@ def _as_examples(graphs: Any, truths: Any) -> list[tuple[RegionGraph, Any]]:
 
 
 def _forest(rng: np.random.Generator) -> Any:
-    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.ensemble import ExtraTreesClassifier
 
-    return RandomForestClassifier(100, n_jobs=n_threads(), random_state=rng.integers(2**31))
+    return ExtraTreesClassifier(100, n_jobs=n_threads(), random_state=rng.integers(2**31))
 
 
 def _joined(found: list[Pairs]) -> Pairs:

@@ -11,7 +11,9 @@ from typing import Any
 from rag_hier import criteria
 
 _MAX_LENGTH = 10_000
-_NEED_PYTHON = {"Criterion", "Learned", "combine", "criterion", "union"}
+_NEED_PYTHON = {"Criterion", "Learned"}
+_NAMES = {name for name in criteria.__all__ if name[0].isupper()} - _NEED_PYTHON
+_NAMES |= {"maximum", "minimum", "mixture"}
 _METHODS = "as_probability", "hazard", "using"
 _OPERATORS: dict[type, Any] = {
     ast.BitOr: operator.or_,
@@ -85,7 +87,7 @@ def _operand(value: Any, exact: bool = True) -> Any:
 def _callable(node: ast.expr) -> Any:
     match node:
         case ast.Name(name):
-            _check_name(name, set(criteria.__all__) - _NEED_PYTHON)
+            _check_name(name, _NAMES)
             return getattr(criteria, name)
         case ast.Attribute(owner, name):
             _check_name(name, _METHODS)

@@ -25,6 +25,8 @@ _OF_IMAGE = {
     "tone": lambda scene: st.Mean(scene.pixels),
     "colours": lambda scene: st.Marginals(scene.pixels),
     "texture": lambda scene: st.Marginals(scene.spectrum),
+    "pixels": lambda scene: st.Sample(scene.pixels),
+    "orientation": lambda scene: st.OrientationTensor(scene.slopes),
     "classes": lambda scene: st.Histogram(scene.classes()),
 }
 _OF_RELIEF = {
@@ -110,6 +112,11 @@ class _Scene:
     @functools.cached_property
     def spectrum(self) -> Any:
         return rh.features.granulometry(self.pixels, channel_axis=-1, **self._grid)
+
+    @property
+    def slopes(self) -> Any:
+        grey = rh.features.tones(self.pixels, 1, channel_axis=-1, mask=self.like.mask)
+        return rh.features.derivatives(grey[..., 0], **self._grid)
 
     def classes(self) -> Any:
         smooth = rh.features.smooth(self.spectrum, 6, **self._grid)

@@ -106,7 +106,11 @@ def _merge(parser: argparse.ArgumentParser) -> None:
     """
     add = parser.add_argument
     add("superpixels", nargs="?", metavar="LABELS", help="default: basins, or superpixels")
-    add("--image", metavar="FILE", help="gives 'tone', 'colours', 'texture' and 'classes'")
+    add(
+        "--image",
+        metavar="FILE",
+        help="gives 'tone', 'colours', 'pixels', 'texture', 'orientation' and 'classes'",
+    )
     add(
         "--boundary",
         metavar="FILE",

@@ -4,7 +4,7 @@ Every picture takes ``ax=`` and returns the axes that it drew on; ``ax.figure.sa
 saves it. Those that show an image take ``plane=(axis, index)`` for a volume.
 """
 
-from rag_hier.plot._details import histogram
+from rag_hier.plot._details import histogram, hull
 from rag_hier.plot._explorer import Explorer, explorer
 from rag_hier.plot._graph import graph
 from rag_hier.plot._layout import layout
@@ -22,6 +22,7 @@ __all__ = [
     "explorer",
     "graph",
     "histogram",
+    "hull",
     "layout",
     "markers",
     "overview",

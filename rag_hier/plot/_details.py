@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy._validate import as_indices
-from rag_hier.plot._colors import NAMES
-from rag_hier.plot._view import add_colorbar, axes
+from rag_hier.plot._colors import COLORS, NAMES
+from rag_hier.plot._view import LIGHT, Plane, View, add_colorbar, axes
 
 
 def histogram(
@@ -51,12 +52,45 @@ def histogram(
     return ax
 
 
+def hull(
+    graph: RegionGraph,
+    stat: str,
+    nodes: int | Sequence[int],
+    image: ArrayLike | None = None,
+    *,
+    channel_axis: int | None = None,
+    plane: Plane | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw some regions, each inside its convex hull. In a volume, that is the hull's shadow.
+
+    `stat` names a `ConvexHull`, `nodes` are as in `histogram`, and the rest as in `regions`.
+    """
+    from scipy.spatial import ConvexHull
+
+    view, hulls = View.of(graph, plane), graph.statistic(stat).values
+    if not hasattr(hulls, "vertices"):
+        raise ValueError(f"{stat!r} is not a ConvexHull: it is {graph.statistic(stat)!r}")
+    chosen = as_indices(nodes, "nodes", graph.n_nodes).ravel()
+    ax, tints = view.frame(ax, image, channel_axis, LIGHT), np.zeros((graph.n_nodes + 1, 4))
+    for node, color in zip(chosen, COLORS[_colors_of(chosen)], strict=True):
+        corners = (hulls.vertices[node] / view.spacing - 0.5)[:, view.kept[::-1]]
+        ax.fill(*corners[ConvexHull(corners).vertices].T, fill=False, color=color, lw=2, zorder=3)
+        tints[node] = *color, 0.45
+    view.overlay(ax, tints[view.take(graph.node_map)])
+    return ax
+
+
+def _colors_of(nodes: np.ndarray) -> np.ndarray:
+    """Those of `regions` if the nodes are few and low; else just different ones."""
+    return nodes if nodes.max(initial=0) < len(NAMES) else np.arange(len(nodes)) % len(NAMES)
+
+
 def _draw_bars(ax: Axes, rows: np.ndarray, names: list[str], nodes: np.ndarray) -> None:
     width = 0.8 / len(rows)
-    colors = nodes if nodes.max() < len(NAMES) else np.arange(len(nodes)) % len(NAMES)
     bars = [
         ax.bar(np.arange(len(row)) - 0.4 + (i + 0.5) * width, row, width, color=NAMES[color])
-        for i, (row, color) in enumerate(zip(rows, colors, strict=True))
+        for i, (row, color) in enumerate(zip(rows, _colors_of(nodes), strict=True))
     ]
     legend = ax.legend(bars, names, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     for text in legend.get_texts():

@@ -156,6 +156,7 @@ def _statistics(tree: Dendrogram, graph: RegionGraph, pixels: Any) -> list[dict[
         return [
             {"name": name, "values": _encoded(values.astype("<f4").tobytes())}
             for name, values in columns.items()
+            if isinstance(values, np.ndarray)  # not the lists of a hull's vertices
         ]
 
 

@@ -14,6 +14,7 @@ EXAMPLES = [
     -COST / cr.Length() ** 0.5 + 2 * A.hazard() - 1e-9,
     COST.using(tone="lab"),
     cr.BoundaryQuantile("profile", 0.9),
+    cr.BooleanMarkers([1, 2.5], density=0.1) | cr.PoissonLines(expected=3, direction=[0, 1]),
 ]
 TOKENS = [
     *cr.__all__,

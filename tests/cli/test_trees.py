@@ -57,8 +57,9 @@ def test_merge_links_regions_across_watershed_lines(run):
 
 def test_merge_makes_the_regions_and_statistics_that_are_missing(run, sample):
     texture = "ClassMismatch('classes') | ChiSquare('texture').as_probability(9)"
+    texture += " | Orientation('orientation')"
     run(f'merge --image image.png -o a.tree --criterion "{texture}"')
-    assert {"classes", "texture"} < set(rh.Dendrogram.load("a.tree").graph.stats)
+    assert {"classes", "texture", "orientation"} < set(rh.Dendrogram.load("a.tree").graph.stats)
     run("merge --boundary image.png -o b.tree")
     assert rh.Dendrogram.load("b.tree").n_leaves == rh.partition.basins(sample[0]).max()
 

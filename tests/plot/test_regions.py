@@ -150,3 +150,17 @@ def test_a_loaded_tree_is_drawn_although_its_own_statistic_cannot_merge(tiles, t
         "4 regions",
     ]
     assert '"name":"tone"' in plot.explorer(loaded).html
+
+
+@pytest.mark.parametrize("depth", [(), (3,)])
+def test_a_hull_runs_round_the_corners_of_its_pixels(depth):
+    labels = np.broadcast_to([[1, 1, 1], [1, 2, 2]], (*depth, 2, 3))
+    stats = {"hull": st.ConvexHull(), "tone": st.Mean(labels)}
+    graph = RegionGraph.from_labels(labels, stats=stats, spacing=(*depth, 2, 0.5))
+    ax = plot.hull(graph, "hull", 0)
+    corners = {(0, 0), (3, 0), (3, 1), (1, 2), (0, 2)}
+    assert set(map(tuple, ax.patches[0].get_xy() + 0.5)) == corners
+    assert (ax.images[-1].get_array()[..., 3] > 0).tolist() == [[1, 1, 1], [1, 0, 0]]
+    assert '"name":"hull.area"' in plot.explorer(Dendrogram([2, 2, 2], [1], graph=graph)).html
+    with pytest.raises(ValueError, match="not a ConvexHull"):
+        plot.hull(graph, "tone", 0)

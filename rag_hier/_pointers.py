@@ -171,7 +171,10 @@ def _load_constant(builder: Any, pointer: Any) -> Any:
 def _emit_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, args[0])
     row = context.cast(builder, args[1], signature.args[1], types.intp)
-    offset = builder.mul(row, builder.extract_value(array.strides, 0))
+    stride = row.type(context.get_abi_sizeof(array.data.type.pointee))
+    if signature.args[0].ndim > 1:
+        stride = builder.extract_value(array.strides, 0)
+    offset = builder.mul(row, stride)
     target = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
     prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
     hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")

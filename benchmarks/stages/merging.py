@@ -69,7 +69,9 @@ def star(n_spokes, kind):
     varied = kind == "random"
     area = np.r_[n, rng.integers(1, 50, n_spokes) if kind != "identical" else np.ones(n_spokes)]
     stats = {
-        "tone": st.Mean.from_values(rng.random(n) if varied else np.arange(n) >= (kind == "identical")),
+        "tone": st.Mean.from_values(
+            rng.random(n) if varied else np.arange(n) >= (kind == "identical")
+        ),
         "classes": st.Histogram.from_values(rng.random((n, 4)) if varied else np.ones((n, 4))),
         "edge": st.BoundaryMean.from_values(rng.random(n_spokes) * varied),
     }

@@ -35,6 +35,7 @@ class Criterion:
 
     kind: str
     trend: str | None = None
+    drift_of = "score"
     operands: tuple["Criterion", ...] = ()
     __array_ufunc__ = None
 
@@ -51,6 +52,11 @@ class Criterion:
     def grows_with_group(self) -> bool:
         """Whether a group is known never to score below any of its pairs."""
         return False
+
+    @property
+    def drift(self) -> "Criterion | None":
+        """A cost that bounds how far the scores fall as a region grows; see `criterion`."""
+        return None
 
     def can_invert(self, *, all_pairs: bool = False) -> bool:
         """Whether a merge may score lower than an earlier one, among touching or all pairs."""
@@ -188,6 +194,15 @@ class Fold(Criterion):
         """True if it is so for every operand, and none can lower the result by rising."""
         return self.rising and all(operand.grows_with_group for operand in self.operands)
 
+    @property
+    def drift(self) -> Criterion | None:
+        """The drifts of hazards add under ``|``, and those of costs under ``+``."""
+        costs = self.operation == op.ADD and not any(x.is_probability for x in self.operands)
+        drifts = [x.drift for x in self.operands if x.drift_of == "score"]
+        known = tuple(drift for drift in drifts if drift is not None)
+        adds = (costs or self.operation == op.EITHER) and len(known) == len(self.operands)
+        return Fold(op.ADD, known) if adds else None
+
     def share(self, index: int) -> float:
         """The weight of an operand against all before it, in a mixture."""
         return 0.0
@@ -258,7 +273,13 @@ class FromCost(_Wrapper):
 
     def __init__(self, operand: Criterion, scale: float) -> None:
         super().__init__(operand, "hazard")
-        self.scale = scale
+        self.scale, self.drift_of = scale, operand.drift_of
+
+    @property
+    def drift(self) -> Criterion | None:
+        """That of the operand, scaled as its score or its distance is."""
+        drift, power = self.operands[0].drift, 0.5 if self.drift_of == "distance" else 1
+        return None if drift is None else drift / self.scale**power
 
     def emit(self, scorer: Scorer, graph: RegionGraph) -> int:
         """Add the operand, then divide it."""
@@ -274,7 +295,13 @@ class Renamed(_Wrapper):
 
     def __init__(self, operand: Criterion, names: dict[str, str]) -> None:
         super().__init__(operand, operand.kind)
-        self.names, self.trend = names, operand.trend
+        self.names, self.trend, self.drift_of = names, operand.trend, operand.drift_of
+
+    @property
+    def drift(self) -> Criterion | None:
+        """That of the operand, on the same statistics."""
+        drift = self.operands[0].drift
+        return None if drift is None else Renamed(drift, self.names)
 
     def emit(self, scorer: Scorer, graph: RegionGraph) -> int:
         """Add the operand, on a graph that has the statistics under the names that it expects."""

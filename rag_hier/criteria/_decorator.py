@@ -1,5 +1,6 @@
 """The decorator that turns a function of two regions into a class of criteria."""
 
+import copy
 import dataclasses
 import inspect
 import math
@@ -26,6 +27,8 @@ def criterion(
     apart: float | None = None,
     group: str | Callable[..., float] = "pairs",
     trend: str | None = None,
+    drift: Callable[..., float] | None = None,
+    drift_of: str = "score",
     compiled: bool | None = None,
     batch: bool = False,
 ) -> Callable[[Callable[..., Any]], Any]:
@@ -63,6 +66,13 @@ def criterion(
         lower of those that k touches ("minimum"), or no lower than that ("boundary"); their mean
         by area ("average"); or no lower than the lower, if i and j were the best pair
         ("reducible"). It also promises that no group scores below one of its pairs.
+    drift : callable, optional
+        For a cost or hazard that is never negative: ``drift(a, b, edge, **parameters)`` is the most
+        by which a region's score with any other can fall when it grows from `b` to `a`. With it, a
+        region that has thousands of neighbours need not score them all at each merge.
+    drift_of : {"score", "distance"}
+        "distance" if the score is a squared distance times a weight that never falls and is at most
+        the smaller area, and `drift` bounds the fall of that distance.
     compiled : bool, optional
         False runs the function as plain Python, so that it may call anything.
     batch : bool
@@ -81,6 +91,9 @@ def criterion(
     """
     check_choice(kind, "kind", KINDS)
     check_choice(trend, "trend", (None, *TRENDS))
+    check_choice(drift_of, "drift_of", ("score", "distance"))
+    if drift is not None and kind == "probability":
+        raise ValueError('drift= needs kind="cost" or "hazard"')
     if not callable(group):
         check_choice(group, "group, if not a function,", ("pairs", "union"))
     if apart is not None and (kind, apart) != ("hazard", math.inf):
@@ -94,12 +107,12 @@ def criterion(
         if not inspect.isfunction(function) or function.__code__.co_argcount < 3:
             raise TypeError("a criterion is made from a function f(a, b, edge, **parameters)")
         compiles = compiled is not False and not batch
-        rule = Rule(function, names, prepare, check, apart, group, compiles, batch)
+        rule = Rule(function, names, prepare, check, apart, group, drift, compiles, batch)
         described = {
             key: getattr(function, key) for key in ("__doc__", "__module__", "__qualname__")
         }
         members = {"rule": rule, "kind": kind, "trend": trend, "__signature__": rule.signature()}
-        return type(function.__name__, (Leaf,), described | members)
+        return type(function.__name__, (Leaf,), described | members | {"drift_of": drift_of})
 
     return decorate
 
@@ -114,6 +127,7 @@ class Rule:
     check: Callable[..., Any] | None
     apart: float | None
     group: Any
+    drift: Callable[..., float] | None
     compiled: bool
     batch: bool
 
@@ -159,6 +173,16 @@ class Leaf(Criterion):
     def grows_with_group(self) -> bool:
         """True for the rule "pairs", and wherever a trend promises it."""
         return self.rule.group == "pairs" or self.trend is not None
+
+    @property
+    def drift(self) -> Criterion | None:
+        """The rule's `drift` as a cost, with the same parameters."""
+        if self.rule.drift is None:
+            return None
+        twin = copy.copy(self)
+        rule = dataclasses.replace(self.rule, function=self.rule.drift, group="pairs", drift=None)
+        vars(twin).update(rule=rule, kind="cost")
+        return twin
 
     def emit(self, scorer: Scorer, graph: RegionGraph) -> int:
         """Add the one step."""

@@ -28,7 +28,19 @@ def dot(p: np.ndarray, q: np.ndarray) -> float:
     return total
 
 
-@criterion(kind="cost", reads=["stat"], prepare=needs_vectors, trend="reducible")
+def _shift(a: Any, b: Any, edge: Any, stat: str) -> float:
+    """How far a mean has moved, and so the most by which its distance to another can fall."""
+    return math.sqrt(squared_distance(a[stat], b[stat]))
+
+
+@criterion(
+    kind="cost",
+    reads=["stat"],
+    prepare=needs_vectors,
+    trend="reducible",
+    drift=_shift,
+    drift_of="distance",
+)
 def Ward(a: Any, b: Any, edge: Any, stat: str) -> float:
     """The rise in the sum of squared errors: n₁n₂ / (n₁ + n₂) × ‖mean₁ - mean₂‖².
 
@@ -43,7 +55,7 @@ def Ward(a: Any, b: Any, edge: Any, stat: str) -> float:
     return a.area * b.area / (a.area + b.area) * squared_distance(a[stat], b[stat])
 
 
-@criterion(kind="cost", reads=["stat"], prepare=needs_vectors)
+@criterion(kind="cost", reads=["stat"], prepare=needs_vectors, drift=_shift)
 def DistanceOfMeans(a: Any, b: Any, edge: Any, stat: str) -> float:
     """The Euclidean distance ‖mean₁ - mean₂‖, whatever the sizes: centroid linkage.
 
@@ -55,7 +67,22 @@ def DistanceOfMeans(a: Any, b: Any, edge: Any, stat: str) -> float:
     return math.sqrt(squared_distance(a[stat], b[stat]))
 
 
-@criterion(kind="cost", reads=["stat"], prepare=needs_vectors)
+@inline
+def _angle(p: np.ndarray, q: np.ndarray) -> float:
+    norm_p, norm_q = math.sqrt(dot(p, p)) or 1.0, math.sqrt(dot(q, q)) or 1.0
+    apart = together = 0.0  # unlike an arc cosine, this keeps its digits at small angles
+    for c in range(len(p)):
+        apart += (p[c] / norm_p - q[c] / norm_q) ** 2
+        together += (p[c] / norm_p + q[c] / norm_q) ** 2
+    return 2 * math.atan2(math.sqrt(apart), math.sqrt(together))
+
+
+def _turn(a: Any, b: Any, edge: Any, stat: str) -> float:
+    """How far a spectrum has turned, with room for rounding."""
+    return _angle(a[stat], b[stat]) + 1e-12
+
+
+@criterion(kind="cost", reads=["stat"], prepare=needs_vectors, drift=_turn)
 def SpectralAngle(a: Any, b: Any, edge: Any, stat: str) -> float:
     """The angle between two mean spectra, in radians; brightness does not count.
 
@@ -66,13 +93,7 @@ def SpectralAngle(a: Any, b: Any, edge: Any, stat: str) -> float:
     stat : str
         The name of a `Mean` of several bands.
     """
-    p, q = a[stat], b[stat]
-    norm_p, norm_q = math.sqrt(dot(p, p)) or 1.0, math.sqrt(dot(q, q)) or 1.0
-    apart = together = 0.0  # unlike an arc cosine, this keeps its digits at small angles
-    for c in range(len(p)):
-        apart += (p[c] / norm_p - q[c] / norm_q) ** 2
-        together += (p[c] / norm_p + q[c] / norm_q) ** 2
-    return 2 * math.atan2(math.sqrt(apart), math.sqrt(together))
+    return _angle(a[stat], b[stat])
 
 
 @criterion(kind="cost", trend="grows")

@@ -22,8 +22,21 @@ def _no_common_class(members: Any, stat: str, n_histograms: float) -> float:
     return max(0.0, -math.log(common / n_histograms)) if common > 1e-300 else math.inf
 
 
+def _greatest_gain(a: Any, b: Any, edge: Any, stat: str) -> float:
+    """The log of the highest factor by which a share has grown; Σ p q grows by no more."""
+    now, before, factor = a[stat], b[stat], 1.0
+    for c in range(len(now)):
+        factor = max(factor, now[c] / max(before[c], 1e-300))
+    return math.log(factor) + 1e-12 if factor < 1e100 else 1e200
+
+
 @criterion(
-    kind="hazard", reads=["stat"], prepare=needs_shares, group=_no_common_class, trend="average"
+    kind="hazard",
+    reads=["stat"],
+    prepare=needs_shares,
+    group=_no_common_class,
+    trend="average",
+    drift=_greatest_gain,
 )
 def ClassMismatch(a: Any, b: Any, edge: Any, stat: str, *, n_histograms: float) -> float:
     """The probability that two points, one from each region, differ in class: 1 - Σ p q.

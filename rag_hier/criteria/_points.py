@@ -21,8 +21,17 @@ def _point_density(
     return {"density": density if expected is None else expected / graph.area.sum()}
 
 
+def _fewer_points(a: Any, b: Any, edge: Any, density: float) -> float:
+    return density * (b.area - a.area)
+
+
 @criterion(
-    kind="hazard", prepare=_point_density, check=check_intensity, group="union", trend="grows"
+    kind="hazard",
+    prepare=_point_density,
+    check=check_intensity,
+    group="union",
+    trend="grows",
+    drift=_fewer_points,
 )
 def PoissonPoints(a: Any, b: Any, edge: Any, density: float) -> float:
     """The probability that a Poisson point falls in either region: 1 - exp(-θ (area₁ + area₂)).
@@ -40,12 +49,19 @@ def PoissonPoints(a: Any, b: Any, edge: Any, density: float) -> float:
     return density * (a.area + b.area)
 
 
+def _fewer_germs(a: Any, b: Any, edge: Any, n_germs: float, *, domain: float) -> float:
+    """The hazard rises least for the smallest neighbour, and near the root loses its digits."""
+    rest = domain - a.area
+    return -n_germs * math.log1p((a.area - b.area) / rest) if rest > 1e-4 * domain else 0.0
+
+
 @criterion(
     kind="hazard",
     prepare=lambda graph: {"domain": graph.area.sum()},
     check=lambda n_germs: check_count(n_germs, "n_germs"),
     group="union",
     trend="grows",
+    drift=_fewer_germs,
 )
 def UniformPoints(a: Any, b: Any, edge: Any, n_germs: float, *, domain: float) -> float:
     """The probability that one of N uniform points falls in either region: 1 - (1 - share)ᴺ.

@@ -53,17 +53,29 @@ class Scorer:
         The size of the largest group that will be scored.
     extra_edges : int
         How many empty boundaries to add after the graph's.
+    drifts : bool
+        Also make `drifting`, if the criterion has a drift and reads only plain region statistics.
 
     Attributes
     ----------
     scoring : Scoring
+    drifting : Scoring or None
+        The same tables and batch, scored by the criterion's drift.
     no_edge : int
         The row of the boundary between regions that do not touch.
     bindings : dict
         The plain criteria, by step.
     """
 
-    def __init__(self, graph: RegionGraph, criterion: Any, arity: int = 2, extra_edges: int = 0):
+    def __init__(
+        self,
+        graph: RegionGraph,
+        criterion: Any,
+        arity: int = 2,
+        extra_edges: int = 0,
+        *,
+        drifts: bool = False,
+    ) -> None:
         if not isinstance(graph, RegionGraph):
             raise TypeError(f"graph must be a RegionGraph, not {type(graph).__name__}")
         if isinstance(criterion, type) or not hasattr(criterion, "emit"):
@@ -81,6 +93,12 @@ class Scorer:
             any(binding.reads(of) for binding in self.bindings.values())
             for of in ("region", "boundary")
         )
+        reads = [read for binding in self.bindings.values() for read in binding.reads("region")]
+        self.reads_areas = any(read.summary is None for read in reads)
+        plain = not self.reads_edges and not any(s.ragged for s in self._summaries("region"))
+        n_steps, drift = len(self._steps), criterion.drift if drifts and plain else None
+        if drift is not None:
+            drift.emit(self, graph)
         self._regions = Ledger(graph.area, self._summaries("region"), _SPARE_UNIONS + arity)
         self._boundaries = self._boundary_ledger(extra_edges)
         self._layout = Layout(self._regions.start | self._boundaries.start, self._regions.table)
@@ -90,9 +108,11 @@ class Scorer:
         for step, value in self._constants.items():
             self.scoring.ranks[step] = value
         slots = np.array([*self._layout.slots, (0, 0, 0, 0)], np.int64)
-        self.scoring = self.scoring._replace(
-            slots=slots, constants=np.frombuffer(self._layout.constants)
-        )
+        whole = self.scoring._replace(slots=slots, constants=np.frombuffer(self._layout.constants))
+        self._kinds, steps = whole.steps["kind"], whole.steps.copy()
+        steps["address"][:n_steps], steps["kind"][:n_steps] = 0, _program.RANK
+        self.scoring = whole._replace(steps=whole.steps[:n_steps])
+        self.drifting = None if drift is None else whole._replace(steps=steps)
 
     def add_leaf(self, leaf: Any, graph: RegionGraph) -> int:
         """Add a criterion made by the decorator."""
@@ -255,7 +275,7 @@ class Scorer:
             yield
         except _program.RefusedScoreError:
             state = self.scoring.state[0]
-            kind = self.scoring.steps[state.step].kind
+            kind = self._kinds[state.step]
             rows = self.scoring.members[: state.arity, state.fault].tolist()
             allowed = ("a finite cost", "a probability from 0 to 1", "a hazard of 0 or more")
             value = self.scoring.ranks[state.step, state.fault]

@@ -26,7 +26,8 @@ class Adjacency(NamedTuple):
     links : array of `LINK`
         Each list follows a header, which holds its owner and the room that it takes.
     spans : (n + 1,) array of `SPAN`
-        Where each region's list lies. The last one marks the free end of `links`.
+        Where each region's list lies. The last one is the free end of `links`, up to the point
+        at which the lists are packed.
     seen : (n,) array of int32
         Where each region was last written into a list.
     alive : (n_edges,) array of bool
@@ -39,10 +40,18 @@ class Adjacency(NamedTuple):
     alive: np.ndarray
 
 
-def make_adjacency(n: int, ends: np.ndarray, edges: np.ndarray, alive: np.ndarray) -> Adjacency:
-    """The lists of `n` rows, in which ``edges[k]`` joins the two ``ends[k]``."""
-    links = np.empty(3 * (len(edges) + n) + 1, LINK)
+def make_adjacency(
+    n: int, ends: np.ndarray, edges: np.ndarray, alive: np.ndarray, roomy: bool
+) -> Adjacency:
+    """The lists of `n` rows, in which ``edges[k]`` joins the two ``ends[k]``.
+
+    If `roomy`, there is space for `add_link` to double every list, and for tiers that hold twice
+    as much again. It is touched only when it is needed.
+    """
+    usual = 3 * (len(edges) + n) + 1
+    links = np.empty(8 * (len(edges) + n + 1) if roomy else usual, LINK)
     lists = Adjacency(links, np.zeros(n + 1, SPAN), np.zeros(n, np.int32), alive)
+    lists.spans["stop"][-1] = usual
     _fill(lists, ends, edges)
     return lists
 
@@ -75,14 +84,39 @@ def degree(lists: Adjacency, row: int) -> int:
 def join_lists(lists: Adjacency, sets: np.ndarray, boundaries: Table, keep: int, gone: int) -> None:
     """Give a region that was just fused the neighbours of both parts, and fuse parallel edges."""
     links, spans, free = lists.links, lists.spans, lists.spans[-1]
-    if free.start + min(degree(lists, keep) + degree(lists, gone), len(sets)) >= len(links):
+    if free.start + min(degree(lists, keep) + degree(lists, gone), len(sets)) >= free.stop:
         _pack(links, spans)
+        most = len(links) - len(sets) - 4
+        free.stop = max(free.stop, min(most, free.start * 3 // 2 + len(sets) + 1))
     start = stop = free.start + 1
     for row in (keep, gone):
         stop = _copy_links(lists, sets, boundaries, row, (keep, start, stop))
     links[start - 1].other, links[start - 1].edge = keep, stop - start
     spans[gone].start = spans[gone].stop = 0
     spans[keep].start, spans[keep].stop, free.start = start, stop, stop
+
+
+@inline
+def split_list(lists: Adjacency, row: int, size: int, spare: int) -> None:
+    """Cut the list that was written last to a size, and give the rest to a row that has none."""
+    links, span, rest = lists.links, lists.spans[row], lists.spans[spare]
+    header = span.start + size
+    links[span.stop] = links[header]
+    rest.start, rest.stop, lists.spans[-1].start = header + 1, span.stop + 1, span.stop + 1
+    links[header].other, links[header].edge = spare, span.stop - header
+    span.stop, links[span.start - 1].edge = header, size
+
+
+@inline
+def add_link(lists: Adjacency, sets: np.ndarray, boundaries: Table, row: int, other: int) -> None:
+    """Add a neighbour, with no edge. A list that is full moves, and doubles its room."""
+    span = lists.spans[row]
+    if degree(lists, row) == lists.links[span.start - 1].edge:
+        join_lists(lists, sets, boundaries, row, row)
+        lists.links[span.start - 1].edge += degree(lists, row) + 1
+        lists.spans[-1].start += degree(lists, row) + 1
+    lists.links[span.stop].other = other
+    span.stop += 1
 
 
 @inline

@@ -7,11 +7,12 @@ since is still a lower bound, so its region looks again only when the entry come
 
 import numpy as np
 
-from rag_hier._jit import inline, kernel
-from rag_hier._pointers import prefetch
-from rag_hier.criteria._program import BATCH, Scoring, put_pair, rank_of, score_pairs
-from rag_hier.merging._adjacency import Adjacency, degree, join_lists
-from rag_hier.merging._forest import Forest, crown, fuse, goes_on, may_merge, node_of
+from rag_hier._jit import kernel
+from rag_hier._pointers import call_kernel
+from rag_hier.merging._adjacency import degree, join_lists
+from rag_hier.merging._forest import crown, fuse, goes_on, may_merge, node_of
+from rag_hier.merging._hubs import Hubs, concerns_hubs, make_hubs
+from rag_hier.merging._partners import best_partner
 from rag_hier.merging._queue import Queue, is_empty, make_queue, pack, pop, precedes, push, unpack
 from rag_hier.merging._stage import Stage
 
@@ -22,7 +23,7 @@ def merge_by_region(stage: Stage) -> None:
     ranks, ids, partners = np.full(n, np.inf), np.zeros(n, np.int64), np.zeros(n, np.int32)
     _choose_partners(stage.ends, stage.ranks(), stage.ids, ranks, ids, partners)
     queue = make_queue(ranks, ids, 2 * n)
-    _merge(stage.forest, stage.scorer.scoring, stage.adjacency(), queue, partners)
+    _merge(make_hubs(stage), queue, partners)
 
 
 @kernel
@@ -41,54 +42,24 @@ def _choose_partners(
 
 
 @kernel
-def _merge(
-    forest: Forest, scoring: Scoring, lists: Adjacency, queue: Queue, partners: np.ndarray
-) -> None:
+def _merge(hubs: Hubs, queue: Queue, partners: np.ndarray) -> None:
+    forest, scoring, lists = hubs.forest, hubs.scoring, hubs.lists
     while goes_on(forest) and not is_empty(queue):
         rank, ids, row = pop(queue)
-        (older, newer), partner = unpack(ids), np.int64(partners[row])
+        (older, newer), partner, gone = unpack(ids), np.int64(partners[row]), np.int64(-1)
         if node_of(forest, row) != newer:
             continue
         if node_of(forest, partner) == older and may_merge(forest, scoring.regions, partner, row):
-            keep, gone = (
-                (row, partner) if degree(lists, row) > degree(lists, partner) else (partner, row)
-            )
+            keep = row if degree(lists, row) > degree(lists, partner) else partner
             fuse(forest, scoring.regions, partner, row, keep)
             crown(forest, rank)
-            join_lists(lists, forest.sets, scoring.boundaries, keep, gone)
-            row = keep
-        rank, older, partners[row] = _best_partner(forest, scoring, lists, row)
+            row, gone = keep, row + partner - keep
+            join_lists(lists, forest.sets, scoring.boundaries, row, gone)
+        if concerns_hubs(hubs, row, gone):
+            partner = call_kernel(hubs.state[0].look, (hubs, row, gone))
+            rank, older = hubs.state[0].rank, node_of(forest, partner)
+        else:
+            rank, older, partner = best_partner(forest, scoring, lists, row)
         if rank < np.inf:
+            partners[row] = partner
             push(queue, (rank, pack(older, node_of(forest, row)), row))
-
-
-@inline
-def _best_partner(
-    forest: Forest, scoring: Scoring, lists: Adjacency, row: int
-) -> tuple[float, int, int]:
-    """The rank, node and row of a region's best neighbour among those that are older."""
-    best, span, count = (np.inf, np.int64(0), np.int64(0)), lists.spans[row], 0
-    for k in range(span.start, span.stop):
-        link = lists.links[np.uint32(k)]
-        if 0 <= node_of(forest, link.other) < node_of(forest, row) and may_merge(
-            forest, scoring.regions, link.other, row
-        ):
-            prefetch(scoring.regions.rows, link.other)
-            put_pair(scoring, count, link.other, row, link.edge)
-            count += 1
-        if count == BATCH or (count and k == span.stop - 1):
-            best, count = best_of_batch(forest, scoring, count, best), 0
-    return best
-
-
-@inline
-def best_of_batch(
-    forest: Forest, scoring: Scoring, count: int, best: tuple[float, int, int]
-) -> tuple[float, int, int]:
-    """Score a batch of one region's older partners, and improve on (rank, node, row) if it can."""
-    score_pairs(scoring, count)
-    for k in range(count):
-        other = np.int64(scoring.members[0, k])
-        rank, node = rank_of(scoring, k), np.int64(node_of(forest, other))
-        best = (rank, node, other) if precedes(rank, node, best[0], best[1]) else best
-    return best

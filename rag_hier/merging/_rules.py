@@ -14,6 +14,7 @@ from rag_hier.criteria._scorer import Scorer
 from rag_hier.graph._edge_list import as_pairs, pair_keys
 from rag_hier.graph._graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
+from rag_hier.merging import _hubs
 
 _MOST_PAIRS = 400_000_000
 _BYTES_PER_PAIR = 150
@@ -78,7 +79,8 @@ class Rules:
     def scorer(self, criterion: Criterion) -> Scorer:
         """The criterion at work on the graph, if it can score every pair that these rules allow."""
         n, extra = self.graph.n_nodes, len(self.pairs) - self.graph.n_edges
-        scorer = Scorer(self.graph, criterion, self.arity + self.mixed, extra)
+        hubs = n > 8 * _hubs.HUB_DEGREE and len(self.pairs) + n < 2**27 and self.arity == 2
+        scorer = Scorer(self.graph, criterion, self.arity + self.mixed, extra, drifts=hubs)
         if self.graph.n_edges < math.comb(n, 2):
             if extra or self.all_pairs_at > 1:
                 scorer.refuse_distant_pairs("neighbors= or all_pairs_at=")

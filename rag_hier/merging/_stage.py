@@ -35,9 +35,9 @@ class Stage(NamedTuple):
     ids: np.ndarray
     alive: np.ndarray
 
-    def adjacency(self) -> Adjacency:
+    def adjacency(self, roomy: bool = False) -> Adjacency:
         """Fresh lists of neighbours."""
-        return make_adjacency(len(self.forest.sets), self.ends, self.edges, self.alive)
+        return make_adjacency(len(self.forest.sets), self.ends, self.edges, self.alive, roomy)
 
     def ranks(self) -> np.ndarray:
         """The rank of each edge."""

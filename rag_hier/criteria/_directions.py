@@ -1,4 +1,4 @@
-"""The few directions that stand for all, and the test lines and planes along each of them."""
+"""The few directions that stand for all, and the test lines along each of them."""
 
 import functools
 import math
@@ -7,7 +7,8 @@ import numpy as np
 
 from rag_hier.stats._hits import Family
 
-_FINEST_SLOPE = 64
+_LONGEST_STEP = 64
+_OFFSET = 0.5 + 2**0.5 * 1e-4  # of test lines from the lattice, so that none grazes an edge
 
 
 def _spiral(count: int) -> np.ndarray:
@@ -26,8 +27,8 @@ def even_axes(count: int, ndim: int) -> np.ndarray:
     axes = _spiral(count)
     for _ in range(400):  # the two ends of each axis repel those of the others
         cosines = axes @ axes.T * (1 - np.eye(count))
-        axes = axes - 0.1 * count**-1.5 * ((1 - cosines) ** -1.5 - (1 + cosines) ** -1.5) @ axes
-        axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+        forces = ((1 + cosines) ** -1.5 - (1 - cosines) ** -1.5) @ axes
+        axes = unit_vectors(axes + 0.1 * count**-1.5 * forces)
     return axes
 
 
@@ -52,51 +53,43 @@ def exact_on_boxes(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.vstack([axes, np.eye(ndim)])[weights > 1e-13], weights[weights > 1e-13]
 
 
-def planes_across(normal: np.ndarray, weight: float, spacing: np.ndarray) -> Family:
-    """All planes with this unit normal, or in 2-D all lines: one row, of their offsets."""
-    steps = np.r_[0, normal * spacing * (-1 if normal[-1] < 0 else 1)][-3:]
-    size = np.abs(steps).sum()
-    along = steps / size
-    return Family(
-        weight * size, (0, 0), along, [0], [along.clip(max=0).sum()], [along.clip(0).sum()]
-    )
+def lattice_step(axis: np.ndarray, spacing: np.ndarray, tolerance: float = 1e-9) -> np.ndarray:
+    """The shortest step between voxels within an angle of a unit vector, or else the nearest."""
+    slopes = axis / spacing / np.abs(axis / spacing).max()
+    steps = np.rint(np.arange(1, _LONGEST_STEP + 1)[:, None] * slopes).astype(np.int64)
+    errors = np.hypot.reduce(np.cross(unit_vectors(steps * spacing), axis), axis=1)
+    step = steps[np.argmax(errors <= max(tolerance, errors.min()))]
+    return step // np.gcd.reduce(step)
 
 
-@functools.cache
-def _slopes() -> np.ndarray:
-    """The directions (p, q) of the lattice of z and y, the shortest first."""
-    span = range(-_FINEST_SLOPE, _FINEST_SLOPE + 1)
-    pairs = [(p, q) for p in span for q in span if math.gcd(p, q) == 1 and (p, q) > (0, 0)]
-    return np.array(sorted(pairs, key=lambda pair: abs(pair[0]) + abs(pair[1])))
+def unit_vectors(vectors: np.ndarray) -> np.ndarray:
+    """Each row over its length."""
+    return vectors / np.hypot.reduce(vectors, axis=1, keepdims=True)
 
 
-def snap(axis: np.ndarray, spacing: np.ndarray, tolerance: float) -> np.ndarray:
-    """A unit vector close to `axis` whose z and y, in voxels, have the simplest ratio."""
-    slope, radius = _nearest_slope(axis, spacing, tolerance) * spacing[:2], np.hypot(*axis[:2])
-    return np.r_[slope * radius / np.hypot(*slope), axis[2]]
+def lines_along(step: np.ndarray, weight: float, spacing: np.ndarray) -> Family:
+    """Test lines along a step (gp, gq, r), where p and q have no common divisor.
 
-
-def _nearest_slope(axis: np.ndarray, spacing: np.ndarray, tolerance: float) -> np.ndarray:
-    physical = _slopes() * spacing[:2]
-    errors = np.abs(physical @ [axis[1], -axis[0]]) / np.hypot(*physical.T)
-    best = np.argmax(errors <= max(tolerance, errors.min()))
-    return _slopes()[best] * (-1 if physical[best] @ axis[:2] < 0 else 1)
-
-
-def lines_along(axis: np.ndarray, weight: float, spacing: np.ndarray) -> Family:
-    """Lines of this unit direction in 3-D, which is (p, q, r) in voxels, with p and q whole.
-
-    Row k holds the lines in the plane q z - p y = k + ½, by the x at which they pass the origin.
-    Every voxel meets |p| + |q| such planes, in the same way.
+    They lie in the planes q z - p y = v + ½, and are numbered along each by a form w that grows
+    by g with x and not at all along the step. They repeat with the lattice, so every voxel is hit
+    by the same number, which is in exact proportion to its shadow.
     """
-    if np.hypot(*axis[:2]) < 1e-9:
-        return Family(weight * spacing[0] * spacing[1], (1, 0), (0, 1, 0), [0], [0], [1])
-    slope = _nearest_slope(axis, spacing, 1e-9)
-    (p, q), length = slope, np.hypot(*slope * spacing[:2]) / np.hypot(*axis[:2])
-    r, norm = axis[2] * length / spacing[2], p * p + q * q
-    rows = np.arange(min(q, 0) - max(p, 0), max(q, 0) - min(p, 0))
-    feet = np.outer([q, -p], rows + 0.5)[slope != 0] / norm
-    walls = np.sort((np.array([0, 1])[:, None, None] - feet) / slope[slope != 0, None], axis=0)
-    chords = np.sort(-r * np.array([walls[0].max(0), walls[1].min(0)]), axis=0)
-    along = (-r * p / norm, -r * q / norm, 1)
-    return Family(weight * spacing.prod() / length, (q, -p), along, rows, chords[0], chords[1] + 1)
+    share, g = weight * spacing.prod() / math.hypot(*step * spacing), math.gcd(*step[:2])
+    if g == 0:
+        return Family(share, np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]]), np.array([[0, 0, 0, 1]]))
+    p, q, r = int(step[0]) // g, int(step[1]) // g, int(step[2])
+    alpha = pow(p, -1, abs(q)) if q else p
+    across, along = np.array([q, -p]), -r * np.array([alpha, (1 - alpha * p) // (q or 1)])
+    along -= round(along @ across / (across @ across)) * across  # the least sheared of such forms
+    rows = np.arange(across.clip(max=0).sum(), across.clip(0).sum())
+    ends = np.sort(_chords(p, q, rows + 0.5) @ along, axis=0) + [[0], [g]]
+    stencil = np.c_[0 * rows, rows, np.ceil(ends - _OFFSET).T].astype(np.int64)
+    return Family(share, np.array([[0, 0, 0], [*across, 0], [*along, g]]), stencil)
+
+
+def _chords(p: int, q: int, levels: np.ndarray) -> np.ndarray:
+    """Where the lines q z - p y = level enter and leave the unit square, as (2, levels, 2)."""
+    slope = np.array([p, q])
+    feet = np.outer(levels, [q, -p]) / (slope @ slope)
+    walls = np.sort((np.array([[[0]], [[1]]]) - feet)[..., slope != 0] / slope[slope != 0], axis=0)
+    return feet + np.array([walls[0].max(1), walls[1].min(1)])[..., None] * slope

@@ -30,13 +30,13 @@ def as_grain(grain: Any, weights: Any) -> tuple[np.ndarray, Any]:
     return radii[shares > 0], shares[shares > 0] / shares.sum()
 
 
-def grain_families(grain: Any, weights: Any, spacing: np.ndarray, shape: Any) -> list[Family]:
+def grain_families(grain: Any, weights: Any, spacing: np.ndarray) -> list[Family]:
     """One family for a footprint, or one for each digital ball that the radii can give."""
     array, shares = as_grain(grain, weights)
     if shares is None:
-        if array.ndim != len(shape):
-            raise ValueError(f"the grain has {array.ndim} axes, but the image has {len(shape)}")
-        return [_germs_that_hit(array, spacing.prod(), shape[-2])]
+        if array.ndim != len(spacing):
+            raise ValueError(f"the grain has {array.ndim} axes, but the image has {len(spacing)}")
+        return [_germs_that_hit(array, spacing.prod())]
     reach = np.floor(array.max() * (1 + _ROUNDING) / spacing)
     job = f"a ball of radius {array.max():g} on pixels of size {spacing.tolist()}"
     check_memory(64 * np.prod(2 * reach + 1), job, "give the radius in the unit of the spacing")
@@ -45,13 +45,12 @@ def grain_families(grain: Any, weights: Any, spacing: np.ndarray, shape: Any) ->
     levels = np.unique(squares)
     balls = np.searchsorted(levels, array**2 * (1 + _ROUNDING), side="right") - 1
     chances = np.bincount(balls, shares) * spacing.prod()
-    return [_germs_that_hit(squares <= levels[k], chances[k], shape[-2]) for k in np.unique(balls)]
+    return [_germs_that_hit(squares <= levels[k], chances[k]) for k in np.unique(balls)]
 
 
-def _germs_that_hit(footprint: np.ndarray, weight: float, height: int) -> Family:
-    """The germs whose grain covers a pixel: the reflected footprint, a row for each z and y."""
+def _germs_that_hit(footprint: np.ndarray, weight: float) -> Family:
+    """The germs whose grain covers a pixel: the runs of the reflected footprint."""
     reflected = np.flip(as_volume(footprint))
     changes = np.argwhere(np.diff(reflected, prepend=False, append=False))
-    z, y, x = (changes - (np.array(reflected.shape) - 1) // 2).T
-    pitch = height + reflected.shape[1]
-    return Family(weight, (pitch, 1), (0, 0, 1), (z * pitch + y)[::2], x[::2], x[1::2])
+    changes -= (np.array(reflected.shape) - 1) // 2
+    return Family(weight, np.eye(3, dtype=np.int64), np.c_[changes[::2], changes[1::2, 2]])

@@ -6,28 +6,35 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import as_real, check_count
-from rag_hier.criteria import _directions as directions
 from rag_hier.criteria._decorator import criterion
+from rag_hier.criteria._directions import (
+    even_axes,
+    exact_on_boxes,
+    lattice_step,
+    lines_along,
+    unit_vectors,
+)
 from rag_hier.criteria._grains import as_grain, grain_families
 from rag_hier.criteria._inputs import needs_image
 from rag_hier.criteria._points import check_intensity
 from rag_hier.graph._graph import RegionGraph
-from rag_hier.stats._hits import Hits, hitting_either
+from rag_hier.stats._hits import Hits, joint_hits
+from rag_hier.stats._shadows import Shadows, joint_shadow
 
 
-def _collect(graph: RegionGraph, hits: Hits, density: Any, expected: Any) -> dict[str, Any]:
-    """The markers that hit each region, and how many fall on one step of their number line."""
-    found: Any = graph.with_stats(hits=hits).stats["hits"]
-    rate = density * found.unit if expected is None else expected / max(found.of_domain, 1)
-    return {"hits": found, "rate": float(rate)}
+def _collect(graph: RegionGraph, density: Any, expected: Any, **wanted: Any) -> dict[str, Any]:
+    """The one statistic that is wanted, and how many markers fall on a unit of its measure."""
+    (name,) = wanted
+    found: Any = graph.with_stats(**wanted).stats[name]
+    rate = density * found.unit if expected is None else expected / found.of_domain
+    return {"shadows": None, "hits": None, name: found, "rate": float(rate)}
 
 
-def _unit_vectors(vectors: ArrayLike, name: str, sizes: tuple[int, ...] = (2, 3)) -> np.ndarray:
+def _as_axes(vectors: ArrayLike, name: str, sizes: tuple[int, ...] = (2, 3)) -> np.ndarray:
     array = np.atleast_2d(as_real(vectors, name)).astype(float)
-    if array.ndim == 2 and len(array) and array.shape[1] in sizes:
-        norms = np.hypot.reduce(array, axis=1, keepdims=True)
-        if (np.isfinite(norms) & (norms > 0)).all():
-            return array / norms
+    fits = array.ndim == 2 and len(array) and array.shape[1] in sizes
+    if fits and np.isfinite(array).all() and array.any(1).all():
+        return unit_vectors(array)
     count = " or ".join(map(str, sizes))
     raise ValueError(f"{name} must be a non-zero vector of {count} numbers, or a list of them")
 
@@ -39,32 +46,30 @@ def _check_flats(
     if n_directions is not None:
         check_count(n_directions, "n_directions", 4, 1024)
     if direction is not None:
-        _unit_vectors(direction, "direction")
+        _as_axes(direction, "direction")
     if normal is not None:
-        _unit_vectors(normal, "normal", (3,))
+        _as_axes(normal, "normal", (3,))
 
 
-def _equal_shares(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return axes, np.full(len(axes), 1 / len(axes))
-
-
-def _planes(normals: Any, count: int | None, spacing: np.ndarray) -> list[Any]:
-    """Planes, or lines in 2-D, across the given normals or across all."""
+def _shadows(graph: RegionGraph, normals: Any, count: int | None) -> Shadows:
+    """What tells the planes, or in 2-D the lines, across the given normals or across all."""
     if normals is None:
-        weighted = directions.exact_on_boxes(directions.even_axes(count or 64, len(spacing)))
+        normals, weights = exact_on_boxes(even_axes(count or 64, len(graph.shape)))
     else:
-        weighted = _equal_shares(normals)
-    return [directions.planes_across(*pair, spacing) for pair in zip(*weighted, strict=True)]
+        weights = np.full(len(normals), 1 / len(normals))
+    return Shadows(normals * weights[:, None] * graph.spacing, graph.shape)
 
 
-def _lines_in_space(axes: Any, count: int, spacing: np.ndarray) -> list[Any]:
+def _test_lines(graph: RegionGraph, axes: Any, count: int) -> Hits:
+    """What tells the lines of a volume, along the given axes or along all."""
+    spacing = np.array(graph.spacing)
     if axes is None:
-        even, tolerance = directions.even_axes(count, 3), 0.45 / count**0.5
-        snapped = [directions.snap(axis, spacing, tolerance) for axis in even]
-        weighted = directions.exact_on_boxes(np.array(snapped))
+        steps = [lattice_step(axis, spacing, 0.5 / count**0.5) for axis in even_axes(count, 3)]
+        axes, weights = exact_on_boxes(unit_vectors(steps * spacing))
     else:
-        weighted = _equal_shares(axes)
-    return [directions.lines_along(*pair, spacing) for pair in zip(*weighted, strict=True)]
+        weights = np.full(len(axes), 1 / len(axes))
+    pairs = zip(axes, weights, strict=True)
+    return Hits([lines_along(lattice_step(u, spacing), w, spacing) for u, w in pairs], graph.shape)
 
 
 def _prepare_lines(
@@ -75,16 +80,15 @@ def _prepare_lines(
     n_directions: int | None = None,
 ) -> dict[str, Any]:
     spacing = needs_image(graph, "PoissonLines")
-    axes = None if direction is None else _unit_vectors(direction, "direction", (len(spacing),))
+    axes = None if direction is None else _as_axes(direction, "direction", (len(spacing),))
     if len(spacing) == 3:
-        families = _lines_in_space(axes, n_directions or 32, spacing)
-    else:
-        families = _planes(None if axes is None else axes[:, ::-1] * [1, -1], n_directions, spacing)
-    return _collect(graph, Hits(families, graph.shape), density, expected)
+        return _collect(graph, density, expected, hits=_test_lines(graph, axes, n_directions or 32))
+    normals = None if axes is None else axes[:, ::-1] * [1, -1]
+    return _collect(graph, density, expected, shadows=_shadows(graph, normals, n_directions))
 
 
 @criterion(kind="hazard", prepare=_prepare_lines, check=_check_flats, group="union", trend="grows")
-def PoissonLines(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> float:
+def PoissonLines(a: Any, b: Any, edge: Any, *, shadows: Any, hits: Any, rate: float) -> float:
     """The probability that a Poisson line hits either region.
 
     The hazard is the density times the mean size of the shadow that the two regions cast: a
@@ -109,7 +113,11 @@ def PoissonLines(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> float:
     >>> PoissonLines(density=np.pi).hazard().scores(graph)  # the perimeter of the hull
     array([10.])
     """
-    return rate * hitting_either(a[hits], b[hits])
+    if shadows is not None:
+        measure = joint_shadow(a[shadows], b[shadows])
+    if hits is not None:
+        measure = joint_hits(a[hits], b[hits])
+    return rate * measure
 
 
 def _prepare_planes(
@@ -122,13 +130,12 @@ def _prepare_planes(
     spacing = needs_image(graph, "PoissonPlanes")
     if len(spacing) != 3:
         raise ValueError("PoissonPlanes needs a 3-D image; in 2-D, use PoissonLines")
-    normals = None if normal is None else _unit_vectors(normal, "normal")
-    hits = Hits(_planes(normals, n_directions, spacing), graph.shape)
-    return _collect(graph, hits, density, expected)
+    normals = None if normal is None else _as_axes(normal, "normal")
+    return _collect(graph, density, expected, shadows=_shadows(graph, normals, n_directions))
 
 
 @criterion(kind="hazard", prepare=_prepare_planes, check=_check_flats, group="union", trend="grows")
-def PoissonPlanes(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> float:
+def PoissonPlanes(a: Any, b: Any, edge: Any, *, shadows: Any, rate: float) -> float:
     """The probability that a Poisson plane hits either region of a volume.
 
     The hazard is the density times the mean length of the two regions' projection on a line: for
@@ -145,7 +152,7 @@ def PoissonPlanes(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> float
     n_directions : int, optional
         How many normals stand for all: by default 64.
     """
-    return rate * hitting_either(a[hits], b[hits])
+    return rate * joint_shadow(a[shadows], b[shadows])
 
 
 def _check_grains(grain: Any, weights: Any, density: Any, expected: Any) -> None:
@@ -161,8 +168,8 @@ def _prepare_grains(
     weights: ArrayLike | None = None,
     clip: bool = False,
 ) -> dict[str, Any]:
-    families = grain_families(grain, weights, needs_image(graph, "BooleanMarkers"), graph.shape)
-    return _collect(graph, Hits(families, graph.shape, window=bool(clip)), density, expected)
+    families = grain_families(grain, weights, needs_image(graph, "BooleanMarkers"))
+    return _collect(graph, density, expected, hits=Hits(families, graph.shape, window=bool(clip)))
 
 
 @criterion(
@@ -195,4 +202,4 @@ def BooleanMarkers(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> floa
     >>> BooleanMarkers(2, density=1).hazard().scores(graph)
     array([30.])
     """
-    return rate * hitting_either(a[hits], b[hits])
+    return rate * joint_hits(a[hits], b[hits])

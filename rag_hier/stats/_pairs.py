@@ -14,10 +14,10 @@ import numpy as np
 
 from rag_hier._checks import as_volume, check_memory, check_positive
 from rag_hier._jit import inline, kernel, routine
-from rag_hier.stats._intervals import seek
 from rag_hier.stats._parts import Part, gather_items, with_room
 from rag_hier.stats._runs import Runs, runs_of
 from rag_hier.stats._samples import Pixels
+from rag_hier.stats._sorted import seek, sort
 from rag_hier.stats._summary import Shape, Summary
 
 _ROUNDING = 1e-9
@@ -150,7 +150,7 @@ def _count_pairs(
                 if 0 <= z < volume.shape[0] and 0 <= y < volume.shape[1]:
                     n_met = _meet(run, line[2], volume[z, y], ends[z, y], counts, met, n_met)
         items, within[node], total = with_room(items, used, 3 * n_met), counts[node], 0
-        met[:n_met].sort()
+        sort(met[:n_met])
         for other in met[:n_met]:
             total += counts[other]
         for other in met[:n_met]:
@@ -168,7 +168,9 @@ def _meet(run: Any, reach: int, line: Any, ends: Any, counts: Any, met: Any, n_m
         other, after = line[np.uint64(x)], ends[np.uint64(x)] + 1
         if other >= 0:
             met[n_met], n_met = other, n_met + (counts[other] == 0)
-            counts[other] += _pairs_up_to(run, x, after, reach) - _pairs_up_to(run, x, after, -reach - 1)
+            counts[other] += _pairs_up_to(run, x, after, reach) - _pairs_up_to(
+                run, x, after, -reach - 1
+            )
         x = after
     return n_met
 
@@ -177,7 +179,12 @@ def _meet(run: Any, reach: int, line: Any, ends: Any, counts: Any, met: Any, n_m
 def _pairs_up_to(run: Any, start: int, stop: int, lead: int) -> int:
     """The pairs of an x in the run and an x' from start to stop with x' - x ≤ lead."""
     high, low = run[3] + lead + 1, run[2] + lead
-    return _triangle(high - start) - _triangle(low - start) - _triangle(high - stop) + _triangle(low - stop)
+    return (
+        _triangle(high - start)
+        - _triangle(low - start)
+        - _triangle(high - stop)
+        + _triangle(low - stop)
+    )
 
 
 @inline

@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from rag_hier import plot
-from rag_hier._checks import as_spacing
+from rag_hier._checks import as_spacing, is_lazy
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.io._atomic import atomic_path
 
@@ -35,6 +35,9 @@ def write_overlay(path: Path, labels: Any, pixels: Any, spacing: Any) -> None:
         return
     extent = np.multiply(labels.shape, as_spacing(spacing, 2))[::-1]
     size = np.round(extent / extent.max() * np.clip(max(labels.shape), *_OVERLAY_SIDES))
+    if is_lazy(labels):  # read no more than the picture can show
+        thinned = (slice(None, None, -(-max(labels.shape) // _OVERLAY_SIDES[1])),) * 2
+        labels, pixels = labels[thinned], None if pixels is None else pixels[thinned]
     ax = plt.figure(figsize=tuple(size.clip(1) / _DPI), dpi=_DPI).add_axes((0, 0, 1, 1))
     plot.regions(labels, pixels, spacing=spacing, ax=ax).set_axis_off()
     save(path, ax)

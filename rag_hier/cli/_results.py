@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import csv
-import math
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rag_hier._checks import as_spacing, check_memory, is_lazy
+from rag_hier._checks import as_spacing, is_lazy
 from rag_hier.cli._inputs import narrator, with_channels
 from rag_hier.cli._paths import Targets
 from rag_hier.cli._report import counted
+from rag_hier.features._sample import distinct
 from rag_hier.io import Image, read_labels, write_labels
 from rag_hier.io._atomic import atomic_path
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from rag_hier.hierarchy import Dendrogram
 
 _FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r", "\n"
-_TABLE_BYTES = 64  # per pixel
 
 
 class Results:
@@ -40,7 +39,7 @@ class Results:
             write_labels(targets["labels"], labels, like=like)
             if is_lazy(labels):  # reading them back is cheaper than computing them again
                 labels = read_labels(targets["labels"], lazy=True).array
-        n_found = None if labels is None else int(np.count_nonzero(np.asarray(np.unique(labels))))
+        n_found = None if labels is None else int(np.count_nonzero(distinct(labels)))
         self._tell(f"  found {_findings(n_found, noun, tree)}")
         pixels = with_channels(like) if like.array.size else None
         for role, path in targets.items():
@@ -99,10 +98,8 @@ def _findings(n_found: int | None, noun: str, tree: Dendrogram | None) -> str:
 def _rows(source: str | Path, like: Image, labels: Any) -> list[dict[str, Any]]:
     from rag_hier.pipelines._table import region_table
 
-    n_bytes = _TABLE_BYTES * math.prod(like.shape) + like.array.nbytes
-    check_memory(n_bytes, "measuring the regions", "leave out --table")
     spacing = as_spacing(like.spacing, labels.ndim)
-    columns = region_table(np.asarray(labels), np.asarray(with_channels(like)), spacing)
+    columns = region_table(labels, with_channels(like), spacing)
     unit = like.unit or ("pixel" if like.spacing is None else "")
     text = {"file": _as_text(str(source)), "unit": _as_text(unit)}
     values = zip(*(column.tolist() for column in columns.values()), strict=True)

@@ -12,14 +12,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rag_hier._checks import MAX_INDEX
+from rag_hier._checks import MAX_INDEX, is_lazy
+from rag_hier.features import derivatives
 from rag_hier.features._blocks import Block, Blocks, cut, finest_chunks, reduce_blocks
 from rag_hier.features._lazy import contiguous
 from rag_hier.features._sample import places, values_at
 from rag_hier.graph._edge_list import distinct
 from rag_hier.graph._nodes import number_nodes, paint
 from rag_hier.graph._scan import scan_faces
-from rag_hier.stats import BoundaryHistogram, BoundaryMax, BoundaryMin, Histogram, Marginals, Max
+from rag_hier.stats import (
+    BoundaryHistogram,
+    BoundaryMax,
+    BoundaryMin,
+    Histogram,
+    Marginals,
+    Max,
+    OrientationTensor,
+)
 from rag_hier.stats._histograms import spread_ranks
 from rag_hier.stats._samples import Pixels
 from rag_hier.stats._summary import Summary
@@ -90,23 +99,31 @@ class Scan(NamedTuple):
         return whole[0]._replace(sizes=np.rint(whole[0].sizes / cell) * cell), whole[1]
 
     def _settled(self, summary: Summary) -> Summary:
-        """Fix the bins that depend on the whole image, in a pass of their own."""
+        """Fix what a block cannot know, such as bins that depend on the whole image."""
         image, ndim = summary.pixels, len(self.spacing)
         if isinstance(summary, Marginals) and not summary.coded and summary.sample is None:
             everywhere = self.mask is None and self.background is None
             inside = None if everywhere else self.node_map() >= 0
             where = places(image.shape[:ndim], inside, spread_ranks)
-            return _with(summary, sample=values_at(image.reshape(*image.shape[:ndim], -1), where))
+            return _with(summary, sample=values_at(_channels(image, ndim), where))
         if isinstance(summary, BoundaryHistogram) and summary.range is None:
             face = summary.face
             ends = {0: BoundaryMin(image, face=face), 1: BoundaryMax(image, face=face)}
             found = np.concatenate([s.rows for s in self._collect(ends)[1].stats.values()])
             return _with(summary, range=(found.min(), found.max()) if len(found) else None)
+        if isinstance(summary, OrientationTensor) and math.prod(image.shape[ndim:]) == 1:
+            grid: dict[str, Any] = {"spacing": self.spacing, "mask": self.node_map() >= 0}
+            slopes = derivatives(_channels(image, ndim), 0, channel_axis=-1, **grid)
+            return _with(summary, pixels=slopes[..., 0, :])
         classes = isinstance(summary, Histogram) and math.prod(image.shape[ndim:]) == 1
         if classes and summary.n_classes is None:  # type: ignore[attr-defined]
             highest = self._collect({0: Max(image)})[0].stats[0].rows.max()
             return _with(summary, n_classes=int(np.clip(highest + 1, 1, 2**16)))
         return summary
+
+
+def _channels(image: Any, ndim: int) -> Any:
+    return image[..., None] if image.ndim == ndim else image
 
 
 def _with(summary: Summary, **attributes: Any) -> Summary:
@@ -178,7 +195,10 @@ def add_up(function: Any, node_map: Any, *arrays: Any, halo: Any) -> np.ndarray:
     """Sum, over all blocks, the row per node that ``function(*arrays, owners, core)`` gives.
 
     The arrays come with their halo. `owners` numbers the nodes of the core from 0, or holds -1.
+    A map in memory is a single block.
     """
+    if not is_lazy(node_map):
+        return function(*arrays, node_map, tuple(slice(0, n) for n in node_map.shape))
 
     def on_block(block: Block, *windows: Any) -> Any:
         owners, nodes, _ = number_nodes(windows[-1], None, -1)

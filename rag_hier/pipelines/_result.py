@@ -22,7 +22,7 @@ class Segmentation:
     Attributes
     ----------
     labels : array of int
-        The region of each pixel, counted from 1; 0 outside the mask.
+        The region of each pixel, counted from 1; 0 outside the mask. A Dask array if the image was.
     tree : Dendrogram
         Cut it again for finer or coarser regions.
     pixels : (*shape, channels) array of float32
@@ -62,7 +62,7 @@ class Segmentation:
             - ``touches_border``: whether the edge of the image or of the mask cuts the region.
         """
         assert self.graph.spacing is not None
-        return region_table(np.asarray(self.labels), np.asarray(self.pixels), self.graph.spacing)
+        return region_table(self.labels, self.pixels, self.graph.spacing)
 
     def __repr__(self) -> str:
         count, size = self.n_regions, "×".join(map(str, self.labels.shape))

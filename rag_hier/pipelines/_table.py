@@ -2,32 +2,35 @@
 
 import itertools
 import math
+from typing import Any
 
 import numpy as np
-from scipy import ndimage as ndi
+
+from rag_hier import stats
+from rag_hier.features._grid import Box
+from rag_hier.graph import RegionGraph
+from rag_hier.graph._blocks import add_up
+
+_REACH = 2  # of the longest lattice step
 
 
-def region_table(
-    labels: np.ndarray, pixels: np.ndarray, spacing: tuple[float, ...]
-) -> dict[str, np.ndarray]:
-    """The columns of `Segmentation.table`. Label 0 is left out."""
-    from skimage.measure import regionprops
-
-    values = np.setdiff1d(labels, 0)
-    rows = np.where(labels == 0, 0, np.searchsorted(values, labels) + 1)  # labels may be sparse
-    regions = regionprops(rows, spacing=spacing)
-    centroids = np.array([region.centroid for region in regions])
-    means = np.array([pixels[r.slice][r.image].mean(axis=0, dtype=float) for r in regions])
-    rim = ~ndi.binary_erosion(rows > 0)
-    return {
-        "label": values,
-        "area": np.array([region.area for region in regions], float),
-        "equivalent_diameter": np.array([region.equivalent_diameter_area for region in regions]),
-        "perimeter": _perimeters(rows, np.array(spacing)),
-        **_columns("centroid", centroids),
-        **_columns("mean", means),
-        "touches_border": np.isin(np.arange(1, len(values) + 1), rows[rim]),
+def region_table(labels: Any, pixels: Any, spacing: tuple[float, ...]) -> dict[str, np.ndarray]:
+    """The columns of `Segmentation.table`, by blocks for Dask arrays. Label 0 is left out."""
+    wanted: dict[str, Any] = {"centroid": stats.Centroid()}
+    if pixels.size:
+        wanted["mean"] = stats.Mean(pixels)
+    graph = RegionGraph.from_labels(labels, stats=wanted, spacing=spacing, background=0)
+    counts = add_up(_count_exits, graph.node_map, graph.node_map, halo=_REACH)
+    unit_ball = math.pi / 4 if labels.ndim == 2 else math.pi / 6  # of diameter 1
+    table = {
+        "label": graph.node_labels.copy(),
+        "area": graph.area.copy(),
+        "equivalent_diameter": (graph.area / unit_ball) ** (1 / labels.ndim),
+        "perimeter": _perimeters(counts[:, :-1], np.array(spacing)),
     }
+    for name in wanted:
+        table |= _columns(name, graph[name].reshape(graph.n_nodes, -1).copy())
+    return table | {"touches_border": counts[:, -1] > 0}
 
 
 def _columns(name: str, matrix: np.ndarray) -> dict[str, np.ndarray]:
@@ -36,21 +39,33 @@ def _columns(name: str, matrix: np.ndarray) -> dict[str, np.ndarray]:
     return {f"{name}_{index}": column for index, column in enumerate(matrix.T)}
 
 
-def _perimeters(rows: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+def _count_exits(nodes: np.ndarray, owners: np.ndarray, core: Box) -> np.ndarray:
+    """For each owner, the pixels from which each lattice step leaves it; then those on the rim."""
+    padded, size = np.pad(nodes, _REACH, constant_values=-1), owners.max() + 2
+
+    def beyond(step: np.ndarray) -> np.ndarray:
+        return padded[
+            *(slice(s.start + k, s.stop + k) for s, k in zip(core, step + _REACH, strict=True))
+        ]
+
+    def count(chosen: np.ndarray) -> np.ndarray:
+        return np.bincount(owners[chosen] + 1, minlength=size)[1:]
+
+    axes = np.eye(nodes.ndim, dtype=int)
+    exits = [count(beyond(-step) != nodes[core]) for step in _lattice_steps(nodes.ndim)]
+    return np.column_stack([*exits, sum(count(beyond(step) < 0) for step in (*axes, *-axes))])
+
+
+def _perimeters(exits: np.ndarray, spacing: np.ndarray) -> np.ndarray:
     """Crofton's formula: an outline is π (4 in 3-D) times its mean projection, folds included.
 
     ``regionprops`` has this only for square pixels in 2-D.
     """
-    steps = _lattice_steps(rows.ndim)
+    steps = _lattice_steps(len(spacing))
     lengths = np.linalg.norm(steps * spacing, axis=1)
     shares = _direction_shares(steps * spacing / lengths[:, None])
-    padded = np.pad(rows, 2)
-    exits = []
-    for step in steps:
-        leaving = padded != np.roll(padded, step, axis=tuple(range(rows.ndim)))
-        exits.append(np.bincount(padded[leaving], minlength=rows.max() + 1)[1:])
-    projection = (shares * spacing.prod() / lengths) @ exits
-    return projection * (math.pi if rows.ndim == 2 else 4)
+    projection = exits @ (shares * spacing.prod() / lengths)
+    return projection * (math.pi if len(spacing) == 2 else 4)
 
 
 def _lattice_steps(ndim: int) -> np.ndarray:

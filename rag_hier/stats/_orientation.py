@@ -59,7 +59,6 @@ class OrientationTensor(Summary):
     ) -> None:
         super().__init__(values, channel_axis=channel_axis)
         self.weak = check_number(weak, "weak", 0)
-        self.by_blocks = self.pixels.shape[-1:] == (self.pixels.ndim - 1,)  # not a grey image
 
     @classmethod
     def from_values(cls, values: ArrayLike) -> Self:
@@ -67,7 +66,9 @@ class OrientationTensor(Summary):
         array = cls._ready(values)
         tensors = array[:, :, None] * array[:, None] if array.ndim == 2 else array
         if tensors.shape[1:] not in ((2, 2), (3, 3)) or not np.allclose(tensors, tensors.mT):
-            raise ValueError("values must be one vector or symmetric matrix of size 2 or 3 per node")
+            raise ValueError(
+                "values must be one vector or symmetric matrix of size 2 or 3 per node"
+            )
         traces = np.trace(tensors, axis1=1, axis2=2)[:, None, None]
         units = np.divide(tensors, traces, out=np.zeros(tensors.shape), where=traces > 0)
         return cls.__new__(cls)._holding(np.stack([tensors, units], axis=1))

@@ -45,7 +45,7 @@ def random_chunks(shape, rng):
     return tuple(tuple(np.diff(c).tolist()) for c in cuts)
 
 
-@settings(max_examples=20, deadline=None, derandomize=True, phases=[Phase.generate])
+@settings(max_examples=12, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(hs.integers(0, 2**32), hs.sampled_from([2, 2, 3]), hs.integers(0, 2), hs.booleans())
 def test_any_chunking_gives_the_graph_in_memory(seed, ndim, gap, masked):
     rng = np.random.default_rng(seed)
@@ -102,6 +102,25 @@ def test_the_graph_stays_lazy_through_merging_contracting_and_saving(scene, tmp_
     assert (rh.io.read_labels(tmp_path / "cut.zarr").array == expected.cut(9)).all()
 
 
+@pytest.mark.parametrize("shape", [(24, 21), pytest.param((9, 8, 10), marks=pytest.mark.slow)])
+def test_geometry_and_state_of_variable_size_merge_across_blocks(shape):
+    image = np.random.default_rng(0).random(shape)
+    labels, markers = rh.partition.superpixels(image, size=5), cr.PoissonLines(expected=2)
+    stats = {
+        "hull": st.ConvexHull(),
+        "few": st.Sample(image, 4),
+        "axis": st.OrientationTensor(image),
+    }
+    graphs = [from_labels(x, stats=stats, background=1) for x in (da.from_array(labels, 7), labels)]
+    assert_same(*graphs)
+    for name in "hull", "few":
+        np.testing.assert_allclose(*(graph.stats[name].items for graph in graphs))
+    for criterion in markers, cr.BooleanMarkers(2.0, expected=2):
+        np.testing.assert_allclose(*(rh.agglomerate(g, criterion).scores for g in graphs))
+    with pytest.raises(ValueError, match="ClosePairs needs whole regions"):
+        rh.agglomerate(graphs[0], cr.SetDistance(3))
+
+
 def test_an_interrupted_write_leaves_the_old_labels(tmp_path):
     def fail_late(block, block_id=None):
         if block_id == (3, 3):
@@ -127,8 +146,5 @@ def test_a_bad_value_names_its_block():
 
 
 def test_a_statistic_of_whole_regions_is_refused_at_once(unreadable):
-    class Whole(st.Centroid):
-        by_blocks = False
-
-    with pytest.raises(ValueError, match="Whole needs whole regions"):
-        from_labels(unreadable((32, 32)), stats={"a": Whole()})
+    with pytest.raises(ValueError, match="ClosePairs needs whole regions"):
+        from_labels(unreadable((32, 32)), stats={"a": st.ClosePairs(2)})

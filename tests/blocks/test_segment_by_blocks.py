@@ -7,6 +7,7 @@ from skimage.measure import label
 import rag_hier as rh
 from rag_hier._checks import is_lazy
 from rag_hier.metrics import matched_accuracy
+from rag_hier.pipelines._table import region_table
 
 IMAGE, TRUTH = rh.data.mosaic((256, 256), n_textures=3)
 
@@ -22,6 +23,9 @@ def test_segment_agrees_with_memory_and_shows_no_seams():
     labels, expected = result.labels.compute(), rh.segment(IMAGE, n_regions=3).labels
     assert matched_accuracy(labels, TRUTH) > matched_accuracy(expected, TRUTH) - 0.01
     assert label(labels).max() == result.n_regions == 3
+    table = result.table()
+    for name, column in region_table(labels, IMAGE[..., None], (1.0, 1.0)).items():
+        np.testing.assert_allclose(table[name], column)
     leaves, seams = result.graph.node_map.compute(), np.array([90, 180])
     assert share_of_boundary(leaves, seams) < 2 * share_of_boundary(leaves, np.arange(1, 256))
 

@@ -2,31 +2,46 @@
 
 import math
 
-import numpy as np
-
+from rag_hier.features._grid import relative_spacing
+from rag_hier.features._sample import count_inside
 from rag_hier.graph import RegionGraph
 from rag_hier.partition import refine
 from rag_hier.pipelines._counts import enough_superpixels
 from rag_hier.pipelines._request import Request
 from rag_hier.pipelines._result import Segmentation
 from rag_hier.pipelines._texture._describe import Describer
-from rag_hier.pipelines._texture._merge import group, with_textures
-from rag_hier.pipelines._texture._rebuild import recut, tree_through
+from rag_hier.pipelines._texture._factors import with_factors
+from rag_hier.pipelines._texture._merge import Merger
+from rag_hier.pipelines._texture._rebuild import recut
+from rag_hier.pipelines._texture._sharpness import Sharpness
+
+WIDEST = {2: 12, 3: 8}
+"""By dimension, the width of the superpixels of a large image."""
+FEWEST = 400
+"""A small image gets narrower superpixels, so as to have about this many."""
 
 
 def texture(request: Request) -> Segmentation:
-    """Merge superpixels by their texture energies and colours, then refine the boundaries."""
-    mask, spacing = request.mask, request.spacing
+    """Merge superpixels into parts of one texture, refine their boundaries, and merge the parts."""
+    mask, spacing, wanted = request.mask, request.spacing, request.n_regions or request.n_classes
     describer = Describer.fit(request.pixels, mask, spacing)
     tones = describer.tones(request.pixels, mask)
-    fine = enough_superpixels(tones, min(12, math.sqrt(tones[..., 0].size / 400)), request)
+    fine = enough_superpixels(tones, _width(request), request)
     graph = RegionGraph.from_labels(fine, spacing=spacing, mask=mask)
-    counts = graph.area[:, None] / np.prod(spacing)
-    graph = with_textures(graph, describer, describer.sums(tones, mask, graph.node_map) / counts)
-    groups = group(graph, request.n_regions, request.n_classes, request.progress)
-    count = int(groups.max())
-    if 1 < count <= graph.n_nodes / 4:
-        labels = refine(graph.paint(groups), tones, channel_axis=-1, spacing=spacing, mask=mask)
-        graph, groups = recut(graph, groups, labels)
-    tree = tree_through(graph, groups, apart=request.n_classes is not None)
-    return Segmentation(tree.cut(count), tree, request.pixels)
+    graph = with_factors(graph, describer.rows(tones, mask, graph))
+    merger = Merger.of(graph)
+    parts = merger.parts(graph, wanted or 1, request.progress)
+    if 4 * parts.max() <= graph.n_nodes:
+        labels = refine(graph.paint(parts), tones, channel_axis=-1, spacing=spacing, mask=mask)
+        graph, parts = recut(graph, parts, labels)
+    graph = graph.with_stats(sharpness=Sharpness(tones))
+    tree, estimate = merger.tree(graph, parts, request.n_classes)
+    return Segmentation(tree.cut(wanted or estimate), tree, request.pixels)
+
+
+def _width(request: Request) -> float:
+    """The width of the superpixels, in pixels of the finest axis."""
+    ndim = len(request.shape)
+    pixel = math.prod(relative_spacing(request.spacing, ndim))
+    size = count_inside(request.shape, request.mask) * pixel
+    return min(max((size / FEWEST) ** (1 / ndim), 4), WIDEST[ndim])

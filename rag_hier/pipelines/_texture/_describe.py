@@ -13,6 +13,7 @@ from rag_hier.features._grid import Box, clipped, extent, grown, tiles, within
 from rag_hier.features._laws import mirrored, responses, tap_steps
 from rag_hier.features._smooth import average
 from rag_hier.features._tones import ToneScale
+from rag_hier.graph import RegionGraph
 from rag_hier.graph._blocks import add_up
 from rag_hier.stats._histograms import quantile_edges
 
@@ -48,6 +49,15 @@ class Describer(NamedTuple):
     def tones(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         """What the superpixels, the descriptors and the refinement see."""
         return self.scale.apply(pixels, mask)
+
+    def rows(self, tones: np.ndarray, mask: np.ndarray | None, graph: RegionGraph) -> np.ndarray:
+        """Each node's mean tones, the roots of their histograms, and its mean log energies."""
+        counts = np.rint(graph.area / math.prod(graph.spacing))
+        means = self.sums(tones, mask, graph.node_map) / counts[:, None]
+        plain, energies = np.hsplit(means, [N_BINS * tones.shape[-1]])
+        plain = plain.reshape(len(means), -1, N_BINS)
+        shares = -np.diff(plain[..., 1:], prepend=1, append=0).reshape(len(means), -1)
+        return np.c_[plain[..., 0], np.sqrt(shares.clip(0)), energies]
 
     def sums(
         self,
@@ -101,13 +111,6 @@ class Describer(NamedTuple):
         energies += FLOOR
         np.log(energies, out=energies)
         return out.reshape(len(out), math.prod(shape))
-
-    def split(self, means: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """From mean descriptors: the tones, their (nodes, tones, bins) shares, and the energies."""
-        n_plain = N_BINS * self.edges.shape[1]
-        plain = means[:, :n_plain].reshape(len(means), -1, N_BINS)
-        shares = -np.diff(plain[..., 1:], prepend=1, append=0)
-        return plain[..., 0], shares.clip(0), means[:, n_plain:]
 
 
 def _sum_by_owner(planes: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,10 +7,7 @@ import numpy as np
 from rag_hier import stats
 from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
-from rag_hier.hierarchy._cuts import split_pieces
-from rag_hier.merging import agglomerate
 from rag_hier.partition import from_classes
-from rag_hier.pipelines._texture._merge import ANYWHERE, TOUCHING
 
 
 def recut(
@@ -46,36 +43,20 @@ def _hosts(graph: RegionGraph, guests: np.ndarray, sides: np.ndarray) -> np.ndar
     return hosts
 
 
-def tree_through(graph: RegionGraph, groups: np.ndarray, *, apart: bool) -> Dendrogram:
-    """A tree that completes each connected piece of a group before it joins two.
-
-    With `apart` it then completes each group, and joins the groups, whether or not they touch.
-    """
-    pieces = split_pieces(groups, graph.edges)
-    stages = [agglomerate(graph, TOUCHING, seeds=pieces, progress=False)]
-    coarse = graph.contract(pieces)
-    if apart:
-        classes = np.zeros(coarse.n_nodes, groups.dtype)
-        classes[pieces - 1] = groups
-        stages.append(agglomerate(coarse, ANYWHERE, neighbors="all", seeds=classes, progress=False))
-        stages.append(
-            agglomerate(graph.contract(groups), ANYWHERE, neighbors="all", progress=False)
-        )
-    else:
-        stages.append(agglomerate(coarse, TOUCHING, progress=False))
-    return _stacked(stages)
+def regions_of(forest: Dendrogram) -> RegionGraph:
+    """The graph of a forest's roots, in order of their lowest leaves, with no image."""
+    assert forest.graph is not None
+    unseeded = Dendrogram(forest.parents, forest.scores)
+    bare = dataclasses.replace(forest.graph, node_map=None)
+    return bare.contract(unseeded.cut_nodes(len(forest.roots)))
 
 
-def _stacked(stages: list[Dendrogram]) -> Dendrogram:
-    """One tree from forests, each of whose leaves are the roots of the one before, by seed."""
-    parents, roots = stages[0].parents, np.arange(stages[0].n_leaves)
-    parents = roots.copy()
+def stacked(stages: list[Dendrogram]) -> Dendrogram:
+    """One tree from several, each of which was built on the `regions_of` the one before."""
+    parents = roots = np.arange(stages[0].n_leaves)
     for stage in stages:
         nodes = np.r_[roots, len(parents) + np.arange(stage.n_merges)]
         parents = np.r_[parents, nodes[stage.n_leaves :]]
         parents[nodes] = nodes[stage.parents]
-        if stage.seeds is not None:
-            tops = stage.region_nodes(len(stage.roots))
-            firsts = np.sort(np.unique(stage.seeds, return_index=True)[1])
-            roots = nodes[tops[np.argsort(stage.seeds[firsts])]]
+        roots = nodes[stage.region_nodes(len(stage.roots))]
     return Dendrogram(parents, np.concatenate([s.scores for s in stages]), graph=stages[0].graph)

@@ -13,7 +13,7 @@ from rag_hier.pipelines._texture._describe import Describer
 from rag_hier.pipelines._texture._factors import with_factors
 from rag_hier.pipelines._texture._merge import Merger
 from rag_hier.pipelines._texture._rebuild import recut
-from rag_hier.pipelines._texture._sharpness import Sharpness
+from rag_hier.pipelines._texture._seams import with_seams
 
 WIDEST = {2: 12, 3: 8}
 """By dimension, the width of the superpixels of a large image."""
@@ -34,9 +34,9 @@ def texture(request: Request) -> Segmentation:
     if 4 * parts.max() <= graph.n_nodes:
         labels = refine(graph.paint(parts), tones, channel_axis=-1, spacing=spacing, mask=mask)
         graph, parts = recut(graph, parts, labels)
-    graph = graph.with_stats(sharpness=Sharpness(tones))
-    tree, estimate = merger.tree(graph, parts, request.n_classes)
-    return Segmentation(tree.cut(wanted or estimate), tree, request.pixels)
+    graph = with_seams(graph, parts, tones)
+    tree, count = merger.finish(graph, parts, request.n_regions, request.n_classes)
+    return Segmentation(tree.cut(count), tree, request.pixels)
 
 
 def _width(request: Request) -> float:

@@ -44,14 +44,30 @@ def Unlike(a: Any, b: Any, edge: Any, cell: float, unit: float) -> float:
 
 @criterion(kind="cost")
 def Distinct(a: Any, b: Any, edge: Any, cell: float, face: float, unit: float) -> float:
-    """For regions whose boundaries lie on the right pixels: above 1, they are two textures.
+    """For regions whose boundaries lie on the right pixels: well above 1, they are two textures.
 
-    Once the textures clearly differ, the size of the regions and the sharpness of their
-    boundary say more than how much they differ. A short boundary's sharpness is trusted less.
+    Once the textures clearly differ, the sizes of the regions and the sharpness of their
+    boundary say more than how much they differ. Sharpness says little on a short boundary, or
+    in regions that have sharp edges throughout, as binary textures do.
     """
     m, n, length = a.area / cell, b.area / cell, edge.length / face
     leading, separation = _distances(a.texture, a.squares, m, b.texture, b.squares, n)
-    size = m * n / (m + n) * (max(m, n) / (m + n)) ** 0.4
     contrast = leading**0.2 * separation / (separation + 4)
-    seam = math.exp(2.1 * edge.sharpness * length / (length + 2))
-    return size * contrast * seam / length**0.6 / unit
+    usual = max((m * a.crispness + n * b.crispness) / (m + n), 0.0)
+    trust = math.exp(-10 * usual**2) * length / (length + 2)
+    seam = math.exp(2.1 * trust * min(edge.sharpness, 1.5))
+    return m * n / (m + n) * contrast * seam / length**0.6 / unit
+
+
+@criterion(kind="cost")
+def Abrupt(a: Any, b: Any, edge: Any) -> float:
+    """From 0 to 1: how much of the difference between two regions arises at their boundary.
+
+    It is low where the light or the perspective changes gradually across one texture.
+    """
+    found = expected = 1e-9
+    for c in range(len(a.texture)):
+        square = (a.texture[c] - b.texture[c]) ** 2
+        found += square * edge.step[c]
+        expected += square * 0.6 * (square + 0.5)
+    return min(found / expected, 1.0) ** (1.3 * min(max(1 - edge.sharpness, 0.0), 1.0))

@@ -1,15 +1,41 @@
-"""How abruptly the image changes across a boundary."""
+"""How abruptly the image and its texture change across a boundary."""
 
 import math
 
 import numpy as np
+from scipy import sparse
 
 from rag_hier._jit import inline, kernel
-from rag_hier.stats import BoundaryMean
+from rag_hier.graph import RegionGraph
+from rag_hier.stats import BoundaryMean, Mean
 from rag_hier.stats._samples import Faces
 
 FLOOR = 0.004
 """Changes of tone well below this, one level of an 8-bit image, count as none."""
+
+
+def with_seams(graph: RegionGraph, parts: np.ndarray, tones: np.ndarray) -> RegionGraph:
+    """Add the statistics by which the boundaries between parts are judged.
+
+    "sharpness" is that of each edge, and "crispness" its mean around each node, within its part.
+    "step" is the squared change of each factor across an edge, a little way back from it, where
+    the filters see only one side.
+    """
+    graph = graph.with_stats(sharpness=Sharpness(tones))
+    first, second = graph.edges.T
+    weights = graph.length / graph.length.max(initial=0) * (parts[first] == parts[second])
+    links, sharp = (_symmetric(graph, w) for w in (weights, weights * graph["sharpness"]))
+    totals = links.sum(axis=1) + 1e-9
+    around = (links @ graph["texture"] + 1e-9 * graph["texture"]) / totals[:, None]
+    return graph.with_stats(
+        crispness=Mean.from_values(sharp.sum(axis=1) / totals),
+        step=BoundaryMean.from_values((around[first] - around[second]) ** 2),
+    )
+
+
+def _symmetric(graph: RegionGraph, weights: np.ndarray) -> sparse.csr_array:
+    upper = sparse.csr_array((weights, graph.edges.T), (graph.n_nodes, graph.n_nodes))
+    return upper + upper.T
 
 
 class Sharpness(BoundaryMean):

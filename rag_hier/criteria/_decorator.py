@@ -69,7 +69,8 @@ def criterion(
     drift : callable, optional
         For a cost or hazard that is never negative: ``drift(a, b, edge, **parameters)`` is the most
         by which a region's score with any other can fall when it grows from `b` to `a`. With it, a
-        region that has thousands of neighbours need not score them all at each merge.
+        region that has thousands of neighbours need not score them all at each merge. Parts of
+        variable size, such as a hull's vertices, are empty in `b`.
     drift_of : {"score", "distance"}
         "distance" if the score is a squared distance times a weight that never falls and is at most
         the smaller area, and `drift` bounds the fall of that distance.

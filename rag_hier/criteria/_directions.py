@@ -82,7 +82,7 @@ def lines_along(step: np.ndarray, weight: float, spacing: np.ndarray) -> Family:
     across, along = np.array([q, -p]), -r * np.array([alpha, (1 - alpha * p) // (q or 1)])
     along -= round(along @ across / (across @ across)) * across  # the least sheared of such forms
     rows = np.arange(across.clip(max=0).sum(), across.clip(0).sum())
-    ends = np.sort(_chords(p, q, rows + 0.5) @ along, axis=0) + [[0], [g]]
+    ends = np.sort(_chords(p, q, rows + 0.5) @ along, axis=0) + np.array([[0], [g]])
     stencil = np.c_[0 * rows, rows, np.ceil(ends - _OFFSET).T].astype(np.int64)
     return Family(share, np.array([[0, 0, 0], [*across, 0], [*along, g]]), stencil)
 

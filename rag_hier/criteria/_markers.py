@@ -22,6 +22,13 @@ from rag_hier.stats._hits import Hits, joint_hits
 from rag_hier.stats._shadows import Shadows, joint_shadow
 
 
+def _never_falls(a: Any, b: Any, edge: Any) -> float:
+    return 0.0
+
+
+_MARKERS: dict[str, Any] = {"group": "union", "trend": "grows", "drift": _never_falls}
+
+
 def _collect(graph: RegionGraph, density: Any, expected: Any, **wanted: Any) -> dict[str, Any]:
     """The one statistic that is wanted, and how many markers fall on a unit of its measure."""
     (name,) = wanted
@@ -87,7 +94,7 @@ def _prepare_lines(
     return _collect(graph, density, expected, shadows=_shadows(graph, normals, n_directions))
 
 
-@criterion(kind="hazard", prepare=_prepare_lines, check=_check_flats, group="union", trend="grows")
+@criterion(kind="hazard", prepare=_prepare_lines, check=_check_flats, **_MARKERS)
 def PoissonLines(a: Any, b: Any, edge: Any, *, shadows: Any, hits: Any, rate: float) -> float:
     """The probability that a Poisson line hits either region.
 
@@ -134,7 +141,7 @@ def _prepare_planes(
     return _collect(graph, density, expected, shadows=_shadows(graph, normals, n_directions))
 
 
-@criterion(kind="hazard", prepare=_prepare_planes, check=_check_flats, group="union", trend="grows")
+@criterion(kind="hazard", prepare=_prepare_planes, check=_check_flats, **_MARKERS)
 def PoissonPlanes(a: Any, b: Any, edge: Any, *, shadows: Any, rate: float) -> float:
     """The probability that a Poisson plane hits either region of a volume.
 
@@ -172,9 +179,7 @@ def _prepare_grains(
     return _collect(graph, density, expected, hits=Hits(families, graph.shape, window=bool(clip)))
 
 
-@criterion(
-    kind="hazard", prepare=_prepare_grains, check=_check_grains, group="union", trend="grows"
-)
+@criterion(kind="hazard", prepare=_prepare_grains, check=_check_grains, **_MARKERS)
 def BooleanMarkers(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> float:
     """The probability that a grain, placed on Poisson germs, hits either region.
 

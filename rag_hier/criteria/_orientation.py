@@ -7,8 +7,11 @@ from rag_hier._checks import check_number, check_positive
 from rag_hier.criteria._decorator import criterion
 from rag_hier.criteria._distances import dot
 from rag_hier.criteria._inputs import needs_sample
+from rag_hier.criteria._samples import share_aligned
 from rag_hier.graph._graph import RegionGraph
 from rag_hier.stats._orientation import OrientationTensor
+
+_ROUNDING = 1e-12
 
 
 def _needs_tensor(graph: RegionGraph, stat: str) -> dict[str, Any]:
@@ -85,19 +88,11 @@ def Disorientation(
     weak : float
         Vectors no longer than this are left out.
     product : bool
-        Instead, let two vectors differ if their squared dot product is below the threshold, so
+        Instead, let two vectors differ if their squared dot product is at most the threshold, so
         that their lengths count too.
     """
-    p, q, differing, share_p, share_q = a[stat].draws, b[stat].draws, 0.0, 0.0, 0.0
-    for v in q:
-        share_q += v[-1] * (dot(v[1:-1], v[1:-1]) > weak * weak)
-    for u in p:
-        if (uu := dot(u[1:-1], u[1:-1])) > weak * weak:
-            share_p += u[-1]
-            for v in q:
-                uv, vv = dot(u[1:-1], v[1:-1]) ** 2, dot(v[1:-1], v[1:-1])
-                differs = uv < threshold if product else uv <= (1 - threshold) * (uu * vv)
-                differing += u[-1] * v[-1] * (differs and vv > weak * weak)
+    cosine, least = (0.0, threshold) if product else (1 - threshold + _ROUNDING, 0.0)
+    aligned, share_p, share_q = share_aligned(a[stat].draws, b[stat].draws, weak, cosine, least)
     if share_p == 0 or share_q == 0:
         return 0.0 if share_p == share_q else 0.5
-    return differing / (share_p * share_q)
+    return 1 - aligned / (share_p * share_q)

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rag_hier._checks import as_real, check_memory, check_positive
-from rag_hier._jit import inline, kernel
+from rag_hier._jit import kernel
 from rag_hier.criteria._decorator import criterion
-from rag_hier.criteria._distances import squared_distance
 from rag_hier.criteria._inputs import needs_image, needs_sample, needs_shares
+from rag_hier.criteria._samples import mean_distance, share_close
 from rag_hier.graph._graph import RegionGraph
 from rag_hier.stats._histograms import Histogram
 from rag_hier.stats._pairs import ClosePairs, pairs_between
@@ -58,33 +58,6 @@ def _through(table: np.ndarray, p: np.ndarray, q: np.ndarray) -> float:
     return total
 
 
-@inline
-def _is_sorted(draws: np.ndarray) -> bool:
-    """Whether a sample is of one channel and in the order of its values."""
-    return draws.shape[1] == 3 and draws[-1, 0] == 0
-
-
-@inline
-def _share_close(p: np.ndarray, q: np.ndarray, threshold: float) -> float:
-    """The share of the pairs from two samples whose values differ by less than the threshold."""
-    close = 0.0
-    if _is_sorted(p):
-        low, high, window = 0, 0, 0.0
-        for u in p:
-            while high < len(q) and q[high, 1] - u[1] < threshold:
-                window, high = window + q[high, 2], high + 1
-            while low < high and u[1] - q[low, 1] >= threshold:
-                window, low = window - q[low, 2], low + 1
-            close += u[2] * window if low < high else 0.0
-        return close
-    for u in p:
-        near = 0.0
-        for v in q:
-            near += v[-1] * (squared_distance(u[1:-1], v[1:-1]) < threshold * threshold)
-        close += u[-1] * near
-    return close
-
-
 def _check_threshold(threshold: Any, matrix: Any) -> None:
     if (threshold is None) == (matrix is None):
         raise ValueError("give either threshold= or the class matrix= that was made with one")
@@ -122,29 +95,10 @@ def ProbabilisticDistance(
         A score then takes the same short time however large the regions are.
     """
     if pixels is not None:
-        close = _share_close(a[pixels].draws, b[pixels].draws, limit)
+        close = share_close(a[pixels].draws, b[pixels].draws, limit)
     if classes is not None:
         close = _through(table, a[classes], b[classes])
     return max(0.0, -math.log(close)) if close > 1e-300 else math.inf
-
-
-@inline
-def _mean_distance(p: np.ndarray, q: np.ndarray) -> float:
-    """The mean distance between the values of two samples."""
-    total = 0.0
-    if _is_sorted(p):  # each gap between values counts for the pairs that it parts
-        i, j, below_p, below_q, last = 0, 0, 0.0, 0.0, min(p[0, 1], q[0, 1])
-        while i < len(p) or j < len(q):
-            from_p = j == len(q) or (i < len(p) and p[i, 1] <= q[j, 1])
-            _, value, share = p[i] if from_p else q[j]
-            total += (value - last) * (below_p * (1 - below_q) + below_q * (1 - below_p))
-            below_p, below_q = below_p + share * from_p, below_q + share * (not from_p)
-            i, j, last = i + from_p, j + (not from_p), value
-        return total
-    for u in p:
-        for v in q:
-            total += u[-1] * v[-1] * math.sqrt(squared_distance(u[1:-1], v[1:-1]))
-    return total
 
 
 def _prepare_average(
@@ -167,7 +121,7 @@ def AverageDistance(a: Any, b: Any, edge: Any, *, pixels: Any, classes: Any, tab
         The mean distance between each two classes of a `Histogram`, from `class_matrix`.
     """
     if pixels is not None:
-        distance = _mean_distance(a[pixels].draws, b[pixels].draws)
+        distance = mean_distance(a[pixels].draws, b[pixels].draws)
     if classes is not None:
         distance = _through(table, a[classes], b[classes])
     return distance

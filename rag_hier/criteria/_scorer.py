@@ -54,7 +54,7 @@ class Scorer:
     extra_edges : int
         How many empty boundaries to add after the graph's.
     drifts : bool
-        Also make `drifting`, if the criterion has a drift and reads only plain region statistics.
+        Also make `drifting`, if the criterion has a drift and reads only regions.
 
     Attributes
     ----------
@@ -95,8 +95,10 @@ class Scorer:
         )
         reads = [read for binding in self.bindings.values() for read in binding.reads("region")]
         self.reads_areas = any(read.summary is None for read in reads)
-        plain = not self.reads_edges and not any(s.ragged for s in self._summaries("region"))
-        n_steps, drift = len(self._steps), criterion.drift if drifts and plain else None
+        n_steps, drift = (
+            len(self._steps),
+            criterion.drift if drifts and not self.reads_edges else None,
+        )
         if drift is not None:
             drift.emit(self, graph)
         self._regions = Ledger(graph.area, self._summaries("region"), _SPARE_UNIONS + arity)

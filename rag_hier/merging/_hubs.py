@@ -25,6 +25,7 @@ from rag_hier.merging._forest import Forest, may_merge, node_of
 from rag_hier.merging._partners import Partner, best_partner, is_older_candidate
 from rag_hier.merging._queue import precedes
 from rag_hier.merging._stage import Stage
+from rag_hier.stats._table import release
 
 HUB_DEGREE = 256
 """A region becomes a hub with more neighbours than this, and then keeps a quarter as many awake."""
@@ -220,6 +221,7 @@ def _add_tier(hubs: Hubs, row: int, spare: int) -> None:
     below[row], below[spare] = spare, below[row]
     for c in range(rows.shape[1]):
         rows[spare, c] = rows[row, c]
+    release(hubs.scoring.regions, spare)
 
 
 @inline

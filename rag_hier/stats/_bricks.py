@@ -53,29 +53,33 @@ def weigh_shared(a: np.ndarray, b: np.ndarray) -> int:
     """The weight of the bits that two sets share, each given as an (n, BRICK) array."""
     if len(a) < len(b):
         a, b = b, a
-    if len(a) > 6 * len(b):
-        return _weigh_by_search(a, b)
-    i, j, total = 0, 0, 0
-    while i < len(a) and j < len(b):  # no branches: matches cannot be predicted
-        key_a, key_b = a[np.uint64(i), 0], b[np.uint64(j), 0]
-        total += (key_a == key_b) * _shared_in(a, i, b, j)
-        i, j = i + (key_a <= key_b), j + (key_b <= key_a)
-    return total
-
-
-@inline
-def _weigh_by_search(many: np.ndarray, few: np.ndarray) -> int:
     i = total = 0
-    for j in range(len(few)):
-        i = seek(many, i, 0, few[j, 0])
-        if i < len(many) and many[i, 0] == few[j, 0]:
-            total += _shared_in(many, i, few, j)
+    if len(a) <= 6 * len(b):
+        return _weigh_in_step(a.reshape(a.size), b.reshape(b.size))
+    for j in range(len(b)):
+        i = seek(a, i, 0, b[j, 0])
+        if i < len(a) and a[i, 0] == b[j, 0]:
+            total += a[i, 1] * common_bits(a, BRICK * i + 2, b, BRICK * j + 2)
     return total
 
 
 @inline
-def _shared_in(a: np.ndarray, i: int, b: np.ndarray, j: int) -> int:
-    return a[np.uint64(i), 1] * common_bits(a, BRICK * i + 2, b, BRICK * j + 2)
+def _weigh_in_step(a: np.ndarray, b: np.ndarray) -> int:
+    """Walk both lists from both ends at once, so that one step need not wait for the last."""
+    i, j, m, n, total = 0, 0, len(a) - BRICK, len(b) - BRICK, 0
+    while i <= m and j <= n:
+        x, y, u, v = a[np.uint64(i)], b[np.uint64(j)], a[np.uint64(m)], b[np.uint64(n)]
+        total += (x == y) * _shared(a, i, b, j) + ((u == v) & ((u != x) | (v != y))) * _shared(
+            a, m, b, n
+        )
+        i, j = i + BRICK * (x <= y), j + BRICK * (y <= x)
+        m, n = m - BRICK * (u >= v), n - BRICK * (v >= u)
+    return total
+
+
+@inline
+def _shared(a: np.ndarray, i: int, b: np.ndarray, j: int) -> int:
+    return a[np.uint64(i + 1)] * common_bits(a, i + 2, b, j + 2)
 
 
 @routine

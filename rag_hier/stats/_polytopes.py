@@ -24,12 +24,12 @@ class Mesh(NamedTuple):
     ----------
     points : (n, 3) array
     origins, twins : arrays
-        The point at which each edge starts, and the same edge in the next face. The unused
-        ``origins[4f + 3]`` is 1 while face f is on the hull.
-    planes : (faces, 4) array
-        The outward normal, twice as long as the face is large, and its product with the face.
+        The point at which each edge starts, and the same edge in the next face.
+    planes : (4, faces) array
+        The outward normal, twice as long as the face is large; and its product with a point of
+        the face, which is infinite while the face is free.
     faces : array
-        A stack of the free faces. Those just above its top were made last.
+        A stack of the free faces.
     rim : (n, 4) array
         Scratch space.
     least : float
@@ -51,9 +51,9 @@ def merge_polytopes(a: Part, b: Part, out: Part) -> int:
     points = np.empty(((len(a.items) + len(b.items)) // 3, 3))
     count, rim = _interleave(a.items, b.items, points), np.empty((2 * len(points), 4), np.uint32)
     count = _keep_outlines(points[:count], rim, a.row[4] * a.row[5] / 2)
-    edges, faces = np.zeros((2, 8 * count), np.uint32), np.empty(2 * count, np.uint32)
+    edges, faces = np.empty((2, 8 * count), np.uint32), np.empty(2 * count, np.uint32)
     least = a.row[3] * a.row[4] * a.row[5] / 2
-    mesh = Mesh(points[:count], edges[0], edges[1], np.empty((2 * count, 4)), faces, rim, least)
+    mesh = Mesh(points[:count], edges[0], edges[1], np.zeros((4, 2 * count)), faces, rim, least)
     _wrap(mesh)
     out.row[3], out.row[4], out.row[5] = a.row[3], a.row[4], a.row[5]
     return _report(mesh, out)
@@ -86,7 +86,9 @@ def _keep_outlines(points: np.ndarray, scratch: np.ndarray, least: float) -> int
         for side in (-1.0, 1.0):
             size = 0
             for i in range(first, stop):
-                while size > 1 and side * _bend(points, chain[size - 2], chain[size - 1], i) < least:
+                while (
+                    size > 1 and side * _bend(points, chain[size - 2], chain[size - 1], i) < least
+                ):
                     size -= 1
                 chain[size], size = i, size + 1
             for k in range(size):
@@ -119,17 +121,24 @@ def _dot(u: Vector, v: Vector) -> float:
 
 
 @inline
+def _normal(mesh: Mesh, face: int) -> Vector:
+    planes, at = mesh.planes, np.uint64(face)
+    return planes[0, at], planes[1, at], planes[2, at]
+
+
+@inline
 def _height(mesh: Mesh, face: int, point: Vector) -> float:
     """Six times the volume between a face and a point, positive if the point sees the face."""
-    return _dot(_at(mesh.planes, face), point) - mesh.planes[np.uint32(face), 3]
+    return _dot(_normal(mesh, face), point) - mesh.planes[3, np.uint64(face)]
 
 
 @inline
 def _set_face(mesh: Mesh, face: int, i: int, j: int, k: int) -> None:
-    corner, edges, plane = _at(mesh.points, i), mesh.origins[4 * face :], mesh.planes[face]
+    corner, plane = _at(mesh.points, i), mesh.planes[:, np.uint32(face)]
     u, v = _minus(_at(mesh.points, j), corner), _minus(_at(mesh.points, k), corner)
     normal = u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]
-    edges[0], edges[1], edges[2], edges[3] = i, j, k, 1
+    for edge, origin in enumerate((np.uint32(i), np.uint32(j), np.uint32(k)), 4 * face):
+        mesh.origins[np.uint32(edge)] = origin
     plane[0], plane[1], plane[2], plane[3] = (*normal, _dot(normal, corner))
 
 
@@ -140,7 +149,7 @@ def _pair(mesh: Mesh, edge: int, twin: int) -> None:
 
 @inline
 def _is_live(mesh: Mesh, face: int) -> bool:
-    return mesh.origins[np.uint32(4 * face + 3)] == 1
+    return mesh.planes[3, np.uint64(face)] < np.inf
 
 
 @routine
@@ -152,34 +161,34 @@ def _wrap(mesh: Mesh) -> None:
     if apex >= len(points) or points[2, 0] != points[0, 0]:
         raise ValueError("these points are not the corners of voxels")
     for k in range(n_faces):
-        mesh.faces[k] = n_faces - 1 - k
+        mesh.faces[k], mesh.planes[3, k] = n_faces - 1 - k, np.inf
     _set_face(mesh, 0, 0, 1, 2)
     _set_face(mesh, 1, 0, 2, 1)
     for k in range(3):
         _pair(mesh, k, 6 - k)
-    free, made = n_faces - 2, 2
-    for step in range(2, len(points)):
-        point = apex if step == 2 else step
-        face = _face_seen(mesh, free, made, _at(points, point))
+    free, point = _add_point(mesh, n_faces - 2, _face_seen(mesh, _at(points, apex)), apex), 0
+    stride = int(0.618 * len(points))  # in scattered order, few faces are made only to be lost
+    while math.gcd(stride, len(points)) > 1:
+        stride += 1
+    for _ in range(len(points) - 1):
+        point += stride if point + stride < len(points) else stride - len(points)
+        face = _face_seen(mesh, _at(points, point))
         if face >= 0:
-            free, made = _add_point(mesh, free, face, point)
+            free = _add_point(mesh, free, face, point)
 
 
 @inline
-def _face_seen(mesh: Mesh, free: int, made: int, point: Vector) -> int:
-    """A face that the point sees, or -1. In sorted order, it is one of those made last."""
-    for k in range(free, free + made):
-        if _height(mesh, mesh.faces[np.uint32(k)], point) > mesh.least:
-            return np.int64(mesh.faces[np.uint32(k)])
+def _face_seen(mesh: Mesh, point: Vector) -> int:
+    """A face that the point sees, or -1. The loop has no exit, so that it is vectorised."""
+    seen = -1
     for face in range(len(mesh.faces)):
-        if _is_live(mesh, face) and _height(mesh, face, point) > mesh.least:
-            return face
-    return -1
+        seen = max(seen, face if _height(mesh, face, point) > mesh.least else -1)
+    return seen
 
 
 @inline
-def _add_point(mesh: Mesh, free: int, face: int, point: int) -> tuple[int, int]:
-    """Replace the faces that a point sees by a fan. Return how many faces are free, and new."""
+def _add_point(mesh: Mesh, free: int, face: int, point: int) -> int:
+    """Replace the faces that a point sees by a fan. Return how many faces are free."""
     free, count = _open_hole(mesh, free, face, _at(mesh.points, point))
     rim = mesh.rim
     for k in range(count):
@@ -189,14 +198,14 @@ def _add_point(mesh: Mesh, free: int, face: int, point: int) -> tuple[int, int]:
         rim[rim[k, 0], 3] = face  # the face of the fan that starts at each point
     for k in range(count):
         _pair(mesh, 4 * rim[rim[k, 0], 3] + 1, 4 * rim[rim[k, 1], 3] + 2)
-    return free - count, count
+    return free - count
 
 
 @inline
 def _open_hole(mesh: Mesh, free: int, face: int, point: Vector) -> tuple[int, int]:
     """Free the faces that a point sees, and list the rim: each edge's ends and its outer twin."""
-    faces, origins, rim, count = mesh.faces, mesh.origins, mesh.rim, 0
-    faces[free], origins[4 * face + 3], visited, free = face, 0, free, free + 1
+    faces, origins, levels, rim, count = mesh.faces, mesh.origins, mesh.planes[3], mesh.rim, 0
+    faces[free], levels[face], visited, free = face, np.inf, free, free + 1
     while visited < free:
         first, visited = 4 * np.int64(faces[np.uint32(visited)]), visited + 1
         for k in range(3):
@@ -204,7 +213,11 @@ def _open_hole(mesh: Mesh, free: int, face: int, point: Vector) -> tuple[int, in
             if not _is_live(mesh, twin >> 2):
                 continue
             if _height(mesh, twin >> 2, point) > mesh.least:
-                faces[np.uint32(free)], origins[np.uint32(twin | 3)], free = twin >> 2, 0, free + 1
+                faces[np.uint32(free)], levels[np.uint32(twin >> 2)], free = (
+                    twin >> 2,
+                    np.inf,
+                    free + 1,
+                )
             else:
                 edge, count = rim[np.uint32(count)], count + 1
                 edge[0], edge[2] = origins[np.uint32(first + k)], twin
@@ -220,8 +233,10 @@ def _report(mesh: Mesh, out: Part) -> int:
         creases[i] = 0
     for face in range(len(mesh.faces)):
         if _is_live(mesh, face):
-            normal = _at(mesh.planes, face)
-            volume += _dot(normal, _minus(_at(mesh.points, mesh.origins[4 * face]), _at(mesh.points, 0)))
+            normal = _normal(mesh, face)
+            volume += _dot(
+                normal, _minus(_at(mesh.points, mesh.origins[4 * face]), _at(mesh.points, 0))
+            )
             surface += math.sqrt(_dot(normal, normal))
             for edge in range(4 * face, 4 * face + 3):
                 curvature += _crease(mesh, edge, creases) if edge < mesh.twins[edge] else 0.0
@@ -245,5 +260,5 @@ def _crease(mesh: Mesh, edge: int, creases: np.ndarray) -> float:
     creases[i], creases[j] = creases[i] + 1, creases[j] + 1
     side = _minus(_at(mesh.points, i), _at(mesh.points, j))
     length = math.sqrt(_dot(side, side))
-    cosine = _dot(_at(mesh.planes, edge >> 2), _at(mesh.planes, twin >> 2))
+    cosine = _dot(_normal(mesh, edge >> 2), _normal(mesh, twin >> 2))
     return length * (math.pi / 2 - math.atan(cosine / (length * depth)))

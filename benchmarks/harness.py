@@ -35,12 +35,12 @@ class Race:
         entrants = {"": self.ours, **self.peers}
         best = dict.fromkeys(entrants, np.inf)
         deadline = time.perf_counter() + seconds
-        for _ in range(rounds):
+        for turn in range(rounds):
             for name, job in entrants.items():
                 start = time.perf_counter()
                 job()
                 best[name] = min(best[name], time.perf_counter() - start)
-            if time.perf_counter() > deadline:
+            if time.perf_counter() > deadline + (5 if turn == 0 else 0):  # a peer may load too
                 break
         peer = min(self.peers, key=best.__getitem__)
         return best[""], peer, best[peer]

@@ -22,7 +22,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core import caching, codegen, compiler, registry, serialize
+from numba.core import caching, codegen, compiler, compiler_lock, registry, serialize
 from numba.extending import register_jitable
 
 T = TypeVar("T")
@@ -139,9 +139,16 @@ class _Kernel(registry.CPUDispatcher):
     def __init__(self, function: Any, **options: Any) -> None:
         super().__init__(function, **options)
         self._cache = _Cache(function)
+        self._aliases: set[tuple[Any, ...]] = set()
 
     def _compile_for_args(self, *args: Any) -> Any:
-        return super()._compile_for_args(*map(_writable_twin, args))
+        entry = super()._compile_for_args(*map(_writable_twin, args))
+        kinds = tuple(map(self.typeof_pyval, args))
+        with compiler_lock.global_compiler_lock:
+            if kinds not in self.overloads and kinds not in self._aliases:
+                self._aliases.add(kinds)
+                self._insert([kind._code for kind in kinds], entry, False)  # next time, no detour
+        return entry
 
 
 def _writable_twin(value: Any) -> Any:

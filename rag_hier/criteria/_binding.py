@@ -1,5 +1,6 @@
 """Tie a criterion's function to a graph: find what it reads, and lay that out for both worlds."""
 
+import functools
 import inspect
 import math
 import numbers
@@ -26,6 +27,7 @@ class Read(NamedTuple):
     summary: Summary | None
 
 
+@functools.lru_cache(maxsize=1024)
 def parameters_of(function: Callable[..., Any], skip: int) -> dict[str, inspect.Parameter]:
     """The parameters of a function after the first few."""
     return dict(list(inspect.signature(function).parameters.items())[skip:])

@@ -57,8 +57,10 @@ def plant(n: int, seeds: np.ndarray | None, cannot_link: np.ndarray) -> Forest:
 
 
 def _ban_lists(n: int, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if not len(pairs):
+        return np.empty((0, 3), np.int32), np.empty((0, 2), np.int32)
     owners, others = pairs.ravel(), pairs[:, ::-1].ravel()
-    counts = np.bincount(owners, minlength=n if len(pairs) else 0)
+    counts = np.bincount(owners, minlength=n)
     last, following = np.cumsum(counts) - 1, np.arange(1, len(owners) + 1)
     following[last[counts > 0]] = -1
     bans = np.c_[np.where(counts > 0, last - counts + 1, -1), last, counts]

@@ -46,7 +46,7 @@ TIER = records(
 STATE = records(
     look=int,  # the address of `look`, or 0 if the criterion has no drift
     hub_degree=int,
-    n_hubs=int,
+    n_tiers=int,
     squared=bool,  # the drift is that of a distance
     first_column=int,  # twins agree from this column on
     rank=float,  # a result of `look`
@@ -98,14 +98,15 @@ def make_hubs(stage: Stage) -> Hubs:
 
 @inline
 def concerns_hubs(hubs: Hubs, row: int, gone: int) -> bool:
-    """Whether a region needs `look`: it is a hub or touches one, or has the neighbours for it."""
+    """Whether a region needs `look`: it has many neighbours or has sleepers, or may be one."""
     lists, below, state = hubs.lists, hubs.below, hubs.state[0]
-    concerns = degree(lists, row) > state.hub_degree
-    if state.n_hubs:
-        concerns |= below[row] != _ORDINARY or (gone >= 0 and below[gone] != _ORDINARY)
+    if state.n_tiers:
+        if below[row] >= 0 or (gone >= 0 and below[gone] >= 0):
+            return True
         for k in range(lists.spans[row].start, lists.spans[row].stop * (gone >= 0)):
-            concerns |= below[lists.links[k].other] >= 0
-    return concerns
+            if below[np.uint32(lists.links[np.uint32(k)].other)] >= 0:
+                return True
+    return degree(lists, row) > state.hub_degree
 
 
 @kernel
@@ -136,6 +137,7 @@ def _wake(hubs: Hubs, row: int, above: int) -> None:
     """Give a hub the sleepers of the tier under `above`."""
     tier = np.int64(hubs.below[above])
     hubs.below[above] = hubs.below[tier]
+    hubs.state[0].n_tiers -= 1
     join_lists(hubs.lists, hubs.forest.sets, hubs.scoring.boundaries, row, tier)
 
 
@@ -209,9 +211,8 @@ def _is_outranked(hubs: Hubs, row: int, place: int, drift: float, best: Partner)
 def _add_tier(hubs: Hubs, row: int, spare: int) -> None:
     """Put most of a hub's neighbours to sleep, in a spare row. Its list was the last written."""
     lists, below, rows = hubs.lists, hubs.below, hubs.scoring.regions.rows
-    if below[row] == _ORDINARY:
-        below[row] = _NONE
-        hubs.state[0].n_hubs += 1
+    below[row] = max(below[row], _NONE)
+    hubs.state[0].n_tiers += 1
     while below[row] >= 0 and degree(lists, np.int64(below[row])) <= 2 * degree(lists, row):
         _wake(hubs, row, row)
     _rank_links(hubs, row)

@@ -160,13 +160,22 @@ def _draw_values(
 
 def _label_spots(lines: np.ndarray) -> np.ndarray:
     """A point on each line: its middle, unless another point along it is less crowded."""
-    shares = np.array([0.5, 0.42, 0.58, 0.34, 0.66, 0.27, 0.73])[:, None]
+    shares = 0.5 + 0.02 * np.array(sorted(range(-16, 17), key=abs))[:, None]
     spots, roomy = list(lines.reshape(-1, 2)), 0.08 * np.ptp(lines, axis=(0, 1)).max()
-    for start, end in lines:
+    for index, (start, end) in enumerate(lines):
         options = start + shares * (end - start)
         room = np.linalg.norm(options[:, None] - np.array(spots), axis=2).min(axis=1)
-        spots.append(options[room.clip(max=roomy).argmax()])
+        clearance = _distance_to(np.delete(lines, index, axis=0), options)
+        spots.append(options[np.minimum(room, 2.5 * clearance).clip(max=roomy).argmax()])
     return np.array(spots[2 * len(lines) :])
+
+
+def _distance_to(lines: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """From each point to the nearest of some segments."""
+    along, offsets = lines[:, 1] - lines[:, 0], points[:, None] - lines[:, 0]
+    shares = (offsets * along).sum(axis=2) / np.square(along).sum(axis=1).clip(min=1e-300)
+    gaps = np.linalg.norm(offsets - shares.clip(0, 1)[..., None] * along, axis=2)
+    return gaps.min(axis=1, initial=np.inf)
 
 
 def _draw_nodes(ax: Axes, points: np.ndarray, names: np.ndarray, colors: np.ndarray) -> None:

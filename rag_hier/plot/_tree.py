@@ -70,7 +70,8 @@ def dendrogram(
     _draw_branches(ax, top, y, tips)
     _draw_tips(ax, tree, _Tips(*(field[top.leaf_order] for field in tips)), y[0])
     if is_level:
-        _draw_level(ax, per_step(top, y[top.n_leaves :]), top.n_leaves - len(nodes))
+        asked = where.get("level" if scale == "height" else scale, np.nan)
+        _draw_level(ax, per_step(top, y[top.n_leaves :]), top.n_leaves - len(nodes), asked)
     ax.set_ylabel(scale_name(tree, scale))
     return ax
 
@@ -196,13 +197,15 @@ def _draw_branches(ax: Axes, top: Dendrogram, y: np.ndarray, tips: _Tips) -> Non
         )
 
 
-def _draw_level(ax: Axes, levels: np.ndarray, n_taken: int) -> None:
-    """A dashed line between the last step taken and the first refused."""
+def _draw_level(ax: Axes, levels: np.ndarray, n_taken: int, asked: float) -> None:
+    """A dashed line between the last step taken and the first refused: as `asked`, or midway."""
     if 0 < n_taken < len(levels):
         below, above = levels[n_taken - 1 : n_taken + 1]
         is_log = ax.get_yscale() == "log"
         level = np.sqrt(below) * np.sqrt(above) if is_log else (below + above) / 2
-        ax.axhline(level, color=INK, linestyle="--", linewidth=0.8)
+        ax.axhline(
+            asked if below <= asked <= above else level, color=INK, linestyle="--", linewidth=0.8
+        )
 
 
 def _draw_tips(ax: Axes, tree: Dendrogram, tips: _Tips, y: float) -> None:

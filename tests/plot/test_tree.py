@@ -49,9 +49,9 @@ def test_a_forest_with_a_wide_merge_cut_in_the_middle():
 def test_a_chain_of_100_000_is_truncated():
     n = 100_000
     parents = np.r_[n, n + np.arange(n - 1), n + 1 + np.arange(n - 2), 2 * n - 2]
-    ax = plot.dendrogram(Dendrogram(parents, np.arange(1, n)), level=n - 3.5)
+    ax = plot.dendrogram(Dendrogram(parents, np.arange(1, n)), level=n - 3.25)
     ax.figure.canvas.draw()
-    assert len(branches(ax)) == 3 * 29 and ax.lines[-1].get_ydata()[0] == n - 3.5
+    assert len(branches(ax)) == 3 * 29 and ax.lines[-1].get_ydata()[0] == n - 3.25
     assert "(99,971)" in [label.get_text() for label in ax.get_xticklabels()]
 
 

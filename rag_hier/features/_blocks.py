@@ -4,8 +4,10 @@ Dask moves the halos and schedules the work. This module only tells a function w
 lies, and keeps small results, one per block, in arrays of objects.
 """
 
+import functools
 import itertools
 import math
+import re
 import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
@@ -121,8 +123,9 @@ class _Job:
             with one_thread(self.crowded):
                 result = self.function(block, *windows, *extras)
         except ValueError as error:
-            corner = tuple(side.start for side in block.outer)
-            raise ValueError(f"{error} (in the block that starts at {corner})") from error
+            box = ", ".join(f"{side.start}:{side.stop}" for side in block.outer)
+            cause = re.sub(r", first at \(.*?\)", "", str(error))  # no place in the whole image
+            raise ValueError(f"within [{box}], {cause}") from error
         return boxed(result, place.ndim) if self.opaque else result
 
 
@@ -214,4 +217,8 @@ def stored(labels: Any) -> Any:
     """Compute Dask labels now, and keep them compressed where they were made."""
     blocks, dtype = Blocks.of(labels.ndim, labels), labels.dtype
     packed = blocks.each(lambda _, window: pack(window)).persist()
-    return Blocks(blocks.chunks).map(lambda b, x: unpack(x, b.core, dtype), packed, dtype=dtype)
+    return Blocks(blocks.chunks).map(functools.partial(_restored, dtype), packed, dtype=dtype)
+
+
+def _restored(dtype: DTypeLike, block: Block, data: bytes) -> np.ndarray:
+    return unpack(data, block.core, dtype)

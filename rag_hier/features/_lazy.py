@@ -44,12 +44,12 @@ def as_any_image(
     if not (is_lazy(image) or is_lazy(mask)):
         return _checks.as_image(image, channel_axis, mask, name=name)
     array, inside = lazy_image(image, channel_axis, mask, name)
-
-    def checked(_: Block, values: np.ndarray, inside: np.ndarray | None) -> np.ndarray:
-        return _checks.as_finite(values, inside, np.float32, name)
-
-    blocks = Blocks.of(array.ndim - 1, array, inside)
+    blocks, checked = Blocks.of(array.ndim - 1, array, inside), functools.partial(_checked, name)
     return blocks.map(checked, dtype=np.float32, tail=array.shape[-1:]), inside
+
+
+def _checked(name: str, _: Block, values: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    return _checks.as_finite(values, mask, np.float32, name)
 
 
 def as_any_integers(values: Any, name: str) -> Any:

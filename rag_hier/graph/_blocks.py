@@ -73,13 +73,7 @@ class Scan(NamedTuple):
 
     def node_map(self, names: np.ndarray | None = None) -> Any:
         """The lazy position of each pixel's label among `names`, or -1. By default, 0 or -1."""
-        background = self.background
-
-        def nodes(_: Block, labels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
-            local, own, _counts = number_nodes(labels, mask, background)
-            found = np.zeros(len(own)) if names is None else np.searchsorted(names, own)
-            return paint(local, found.astype(np.int32), -1)
-
+        nodes = functools.partial(_nodes_of_block, self.background, names)
         return Blocks.of(len(self.spacing), self.labels, self.mask).map(nodes, dtype=np.int32)
 
     def _collect(self, stats: Mapping[Any, Summary]) -> tuple[Rows, Rows]:
@@ -130,6 +124,14 @@ def _with(summary: Summary, **attributes: Any) -> Summary:
     changed = copy.copy(summary)
     vars(changed).update(attributes)
     return changed
+
+
+def _nodes_of_block(
+    background: int | None, names: np.ndarray | None, _: Block, labels: np.ndarray, mask: Any
+) -> np.ndarray:
+    local, own = number_nodes(labels, mask, background)[:2]
+    nodes = np.zeros(len(own)) if names is None else np.searchsorted(names, own)
+    return paint(local, nodes.astype(np.int32), -1)
 
 
 def _scan_block(
@@ -216,11 +218,12 @@ def add_up(function: Any, node_map: Any, *arrays: Any, halo: Any) -> np.ndarray:
 
 def paint_blocks(node_map: Any, values: np.ndarray, fill: Any) -> Any:
     """`paint`, lazily."""
-    table = values.copy()
+    painted = functools.partial(_paint_block, values.copy(), fill)
+    return Blocks.of(node_map.ndim, node_map).map(
+        painted, dtype=values.dtype, tail=values.shape[1:]
+    )
 
-    def painted(_: Block, nodes: np.ndarray) -> np.ndarray:
-        first = max(nodes.min(), 0)  # a block meets few of the nodes
-        return paint(np.maximum(nodes - first, -1), table[first : nodes.max() + 1], fill)
 
-    blocks = Blocks.of(node_map.ndim, node_map)
-    return blocks.map(painted, dtype=values.dtype, tail=values.shape[1:])
+def _paint_block(values: np.ndarray, fill: Any, _: Block, nodes: np.ndarray) -> np.ndarray:
+    first = max(nodes.min(), 0)  # a block meets few of the nodes
+    return paint(np.maximum(nodes - first, -1), values[first : nodes.max() + 1], fill)

@@ -1,5 +1,6 @@
 """A graph as a JSON header and plain arrays, and the checks on the way back."""
 
+import functools
 import math
 from typing import Any
 
@@ -98,11 +99,12 @@ def _unpacked(chunks: Any, arrays: dict[str, np.ndarray], n_nodes: int) -> Any:
     if ends.shape != (math.prod(grid),) or math.prod(map(max, chunks)) > MOST_PIXELS:
         raise ValueError("its blocks do not fit its chunks")
     packed = np.fromiter(map(bytes, np.split(arrays["node_blocks"], ends[:-1])), object)
-
-    def nodes(block: Block, data: bytes) -> np.ndarray:
-        return _within(unpack(data, block.core), n_nodes)
-
+    nodes = functools.partial(_saved_nodes, n_nodes)
     return Blocks(chunks).map(nodes, packed.reshape(grid), dtype=np.int32)
+
+
+def _saved_nodes(n_nodes: int, block: Block, data: bytes) -> np.ndarray:
+    return _within(unpack(data, block.core), n_nodes)
 
 
 def _within(node_map: np.ndarray, n_nodes: int) -> np.ndarray:

@@ -99,7 +99,7 @@ def refine(
         whole = tuple(slice(0, n) for n in shape)
         return job.run(Block(whole, whole), given, colours, inside)
     blocks = Blocks.of(len(shape), given, colours, inside, halo=HALO[len(shape)])
-    return stored(blocks.map(job.run, dtype=given.dtype))
+    return cut(stored(blocks.map(job.run, dtype=given.dtype)), given.chunks)
 
 
 class _Refinement(NamedTuple):

@@ -1,3 +1,5 @@
+import pickle
+
 import dask
 import dask.array as da
 import numpy as np
@@ -23,6 +25,7 @@ def test_segment_agrees_with_memory_and_shows_no_seams():
     labels, expected = result.labels.compute(), rh.segment(IMAGE, n_regions=3).labels
     assert matched_accuracy(labels, TRUTH) > matched_accuracy(expected, TRUTH) - 0.01
     assert label(labels).max() == result.n_regions == 3
+    assert (pickle.loads(pickle.dumps(result)).tree.cut(3) == labels).all()
     table = result.table()
     for name, column in region_table(labels, IMAGE[..., None], (1.0, 1.0)).items():
         np.testing.assert_allclose(table[name], column)

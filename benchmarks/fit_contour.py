@@ -5,6 +5,7 @@ weights, so the fit is repeated, and the examples add up (Nunez-Iglesias et al.,
 """
 
 import argparse
+import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,20 @@ from rag_hier.pipelines._request import Request
 
 COUNTS = (300, 110, 45, 20, 10, 5, 3)
 ROUNDS = 2
-START = (5, 1, 0, 0, 0, 3, 0, 0, 2, 0, 0)
-"""A guess for the first trees: size, palette and contrast."""
+START = (1, 1, 0, 0, 0, 3, 0, 0, 0, 2, 0, 4)
+"""A guess for the first trees: size, palette, contrast and change."""
 SIZE_POWER = 0.75
 """An example weighs its smaller region's area to this power, since covering counts pixels."""
+
+
+def with_thumbnails(originals):
+    """Each photograph, and a thumbnail of every fifth."""
+    rng = np.random.default_rng(0)
+    for index, (image, truths) in enumerate(originals):
+        yield image, truths
+        if index % 5 == 1:
+            step = rng.integers(3, 10)
+            yield image[::step, ::step], [truth[::step, ::step] for truth in truths]
 
 
 def describe(image, truths):
@@ -30,7 +41,8 @@ def describe(image, truths):
     colours = rh.features.lab(image, channel_axis=-1)
     request = Request(colours, None, (1.0, 1.0), None, None, np.random.default_rng(0), False)
     graph = survey(colours, request)
-    return graph, [overlaps(graph.node_map.ravel(), ranks(t.ravel())).toarray() for t in truths]
+    tables = [overlaps(graph.node_map.ravel(), ranks(t.ravel())).toarray() for t in truths]
+    return dataclasses.replace(graph, node_map=None), tables
 
 
 def examples(graph, tables, weights):
@@ -40,7 +52,7 @@ def examples(graph, tables, weights):
         groups = tree.cut_nodes(min(count, tree.n_leaves))
         coarse = graph.contract(groups)
         apart = np.mean([_dissimilarity(table, groups - 1, coarse.edges) for table in tables], 0)
-        a, b = coarse.area[coarse.edges.T]
+        a, b = coarse.area[coarse.edges.T] / coarse.area.sum()
         yield _cues(coarse), apart, (a * b / (a + b)) ** SIZE_POWER
 
 
@@ -78,8 +90,8 @@ def main():
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     data = parser.parse_args().data
     for name, grey in ("COLOUR", False), ("GREY", True):
-        images = [describe(*photograph) for photograph in photographs(data, "train", grey=grey)]
-        print(name, "=", fit(images), flush=True)
+        images = with_thumbnails(photographs(data, "train", grey=grey))
+        print(name, "=", fit([describe(*image) for image in images]), flush=True)
 
 
 if __name__ == "__main__":

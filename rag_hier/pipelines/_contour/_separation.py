@@ -11,8 +11,8 @@ from rag_hier.criteria._histograms import chi_square
 from rag_hier.graph import RegionGraph
 
 # The weights of the `cues`, from ``python -m benchmarks.fit_contour DATA``.
-COLOUR = (0.66, 1.01, 0.45, -0.22, -0.7, 2.99, 1.9, -0.26, 1.46, 1.47, 5.43)
-GREY = (1.72, 1.04, 0.53, -0.27, -1.09, 1.26, 2.45, -0.13, -1.04, 3.36, 3.56)
+COLOUR = (-0.07, 0.83, 0.47, -0.21, -0.4, 3.06, 1.87, -2.53, -0.24, 1.62, 1.41, 5.11)
+GREY = (1.1, 0.79, 0.56, -0.26, -0.76, 1.27, 2.44, -3.52, -0.12, -0.9, 3.34, 3.53)
 
 READS = ["area", "rim", "palette", "directions", "lightness"]  # of a region
 READS += ["length", "contrast", "sharpness", "change"]  # of a boundary
@@ -21,15 +21,17 @@ READS += ["length", "contrast", "sharpness", "change"]  # of a boundary
 @inline
 def cues(a: Any, b: Any, edge: Any, whole: np.ndarray) -> tuple[float, ...]:
     """The evidence on two regions. Sizes are widths, as shares of the image's, in 2-D and 3-D."""
-    ndim, area, length, rim = whole[0], whole[1], whole[2], whole[3]
+    ndim, area, length, rim, pixel = whole[0], whole[1], whole[2], whole[3], whole[4]
+    smaller = a.area * b.area / (a.area + b.area)
     return (
         1.0,
-        math.log(a.area * b.area / (a.area + b.area) / area) / ndim,  # about the smaller's size
+        math.log(smaller / area) / ndim,
         math.log((a.area + b.area) / area) / ndim,
         math.log(edge.length / length) / (ndim - 1),
         (min(a.rim, b.rim) / rim) ** (0.5 / (ndim - 1)),  # backgrounds reach the image's border
         chi_square(a.palette, b.palette) / 2,
         math.sqrt(chi_square(a.directions, b.directions) / 2),
+        math.sqrt(pixel / smaller),  # histograms of few pixels differ by chance
         math.log((a.lightness - b.lightness) ** 2 + 4),  # as shadows and highlights do
         math.log(edge.contrast + 0.05),
         math.log(edge.sharpness + 0.05),
@@ -38,9 +40,9 @@ def cues(a: Any, b: Any, edge: Any, whole: np.ndarray) -> tuple[float, ...]:
 
 
 def measure_whole(graph: RegionGraph) -> dict[str, np.ndarray]:
-    """The image's dimension, its area, the size of a cut across it, and the pixels on its rim."""
-    ndim, area = len(graph.shape), graph.area.sum()
-    return {"whole": np.array([ndim, area, area ** (1 - 1 / ndim), graph["rim"].sum()])}
+    """The image's dimension, area, cross-section, number of pixels on the rim, and pixel size."""
+    ndim, area, pixel = len(graph.spacing), graph.area.sum(), math.prod(graph.spacing)
+    return {"whole": np.array([ndim, area, area ** (1 - 1 / ndim), graph["rim"].sum(), pixel])}
 
 
 @criterion(kind="hazard", reads=READS, prepare=measure_whole)

@@ -14,6 +14,8 @@ from rag_hier.pipelines._request import Request
 
 SIDE = 393
 """Filter sizes are for an image of this mean side, in pixels, and grow with a larger one."""
+CLEAN = 3
+"""The steepest mean slope, in Lab units per pixel, that is not taken for noise."""
 N_LEAVES = 1500
 N_COLOURS = 32
 N_STRENGTHS = 4
@@ -24,7 +26,7 @@ def survey(colours: np.ndarray, request: Request) -> RegionGraph:
     where: dict[str, Any] = {"mask": request.mask, "spacing": request.spacing}
     inside = np.ones(request.shape, bool) if request.mask is None else request.mask
     zoom = np.count_nonzero(inside) ** (1 / inside.ndim) / SIDE
-    scale, lightness = max(zoom, 1), colours[..., 0]
+    scale, colours = max(zoom, 1), _denoised(colours, where)
     leaves = _leaves(
         features.gradient(colours, sigma=scale**0.5, channel_axis=-1, **where), request
     )
@@ -33,7 +35,7 @@ def survey(colours: np.ndarray, request: Request) -> RegionGraph:
     summaries: dict[str, Any] = {
         "directions": stats.Histogram(directions, inside.ndim**2 * N_STRENGTHS),
         "palette": stats.Histogram(palette, N_COLOURS + 1),
-        "lightness": stats.Mean(lightness),
+        "lightness": stats.Mean(colours[..., 0]),
         "rim": stats.Sum(inside & ~ndi.binary_erosion(inside)),
     }
     reliefs = {
@@ -44,6 +46,15 @@ def survey(colours: np.ndarray, request: Request) -> RegionGraph:
     for name, relief in reliefs.items():  # the root keeps a short, strong stretch from prevailing
         summaries[name] = stats.BoundaryMean(np.sqrt(relief, out=relief))
     return RegionGraph.from_labels(leaves, stats=summaries, **where)
+
+
+def _denoised(colours: np.ndarray, where: dict[str, Any]) -> np.ndarray:
+    """Blur an image whose calmest parts are rougher than those of any clean photograph."""
+    roughness = features.gradient(colours, sigma=0, channel_axis=-1, **where)[..., None]
+    calmest = np.quantile(sample_rows(features.smooth(roughness, 4, **where), where["mask"], 0), 0.02)
+    if calmest <= CLEAN:
+        return colours
+    return features.smooth(colours, (calmest - CLEAN) ** 0.5 / 3, **where)
 
 
 def _leaves(relief: np.ndarray, request: Request) -> np.ndarray:

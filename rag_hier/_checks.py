@@ -1,9 +1,12 @@
 """Check arguments, and bring arrays to the few layouts that kernels are compiled for."""
 
+import contextlib
+import functools
 import math
 import numbers
 import os
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -176,14 +179,22 @@ def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
 
 def check_memory(n_bytes: float, job: str, remedy: str) -> None:
     """Refuse a job that needs more memory than the machine has."""
-    if not hasattr(os, "sysconf"):
-        return
-    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    if n_bytes > total:
+    if n_bytes > (total := _memory()):
         raise MemoryError(
             f"{job} needs about {n_bytes / 1e9:,.1f} GB of memory, "
             f"and this machine has {total / 1e9:,.1f} GB; {remedy}"
         )
+
+
+@functools.cache
+def _memory() -> float:
+    """The bytes that this machine has, or that its container may use."""
+    total = math.inf
+    if hasattr(os, "sysconf"):
+        total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    with contextlib.suppress(OSError, ValueError):  # no container, or "max"
+        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text("ascii")))
+    return total
 
 
 def is_lazy(array: Any) -> bool:

@@ -11,7 +11,7 @@ from rag_hier._jit import inline, kernel
 from rag_hier._pointers import prefetch
 from rag_hier.criteria._program import BATCH, Scoring, put_pair, rank_of, score_pairs, spend
 from rag_hier.graph._kruskal import find
-from rag_hier.merging._edges import DEAD, Edges, find_or_add, gather, look_ahead, make_edges
+from rag_hier.merging._edges import DEAD, Edges, attach, gather, look_ahead, make_edges
 from rag_hier.merging._forest import Forest, crown, fuse, goes_on, may_merge, node_of
 from rag_hier.merging._queue import Queue, is_empty, is_next, make_queue, pack, pop, push, upcoming
 from rag_hier.merging._stage import Stage
@@ -79,12 +79,11 @@ def _move_edges(scoring: Scoring, graph: Edges, queue: Queue, keep: int, gone: i
         moving, count = graph.moving[first : min(first + BATCH, n_moving)], 0
         look_ahead(graph, scoring.boundaries.rows, keep, moving)
         for k in range(len(moving)):
-            e, other = np.int64(moving[k].edge), moving[k].other
-            twin, ends = find_or_add(graph, keep, other, e), graph.edges[np.uint64(e)].ends
-            ends[0], ends[1] = keep if twin == e else DEAD, other
-            if twin != e:
-                absorb(scoring.boundaries, twin, e)
-                put_pair(scoring, count, np.int64(other), keep, twin)
+            e, other = np.int64(moving[k].edge), np.int64(moving[k].other)
+            kept, dropped = attach(graph, e, keep, other)
+            if kept != dropped:
+                absorb(scoring.boundaries, kept, dropped)
+                put_pair(scoring, count, other, keep, kept)
                 count += 1
         if count:
             _rescore(scoring, graph.edges, queue, count)

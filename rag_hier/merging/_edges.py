@@ -105,7 +105,7 @@ def gather(graph: Edges, keep: int, gone: int) -> int:
 
 @inline
 def look_ahead(graph: Edges, boundaries: np.ndarray, keep: int, moving: np.ndarray) -> None:
-    """Start loading what `find_or_add` will read for these edges, and the rows that may fuse."""
+    """Start loading what `attach` will read for these edges, and the rows that may fuse."""
     for k in range(len(moving)):
         moving[k].place = _place(graph, _hash(keep, moving[k].other))
         prefetch(graph.table, moving[k].place)
@@ -117,8 +117,24 @@ def look_ahead(graph: Edges, boundaries: np.ndarray, keep: int, moving: np.ndarr
 
 
 @inline
-def find_or_add(graph: Edges, a: int, b: int, e: int) -> int:
-    """The edge between two rows; `e`, which is entered as that edge, if there is none."""
+def attach(graph: Edges, e: int, a: int, b: int) -> tuple[int, int]:
+    """Make an edge join two rows. If one does already, return the survivor and the dead edge.
+
+    The survivor is the one that the queue holds earlier. Its entry is then usually a lower bound
+    of the fused edge's rank, and no new one is needed yet.
+    """
+    edges, place = graph.edges, _find_or_add(graph, a, b, e)
+    twin = np.int64(np.uint32(graph.table[place])) - 1
+    kept = e if edges[np.uint64(e)].queued < edges[np.uint64(twin)].queued else twin
+    graph.table[place] = graph.table[place] - np.uint64(twin) + np.uint64(kept)
+    edges[np.uint64(e + twin - kept)].ends[0] = DEAD
+    edges[np.uint64(kept)].ends[0], edges[np.uint64(kept)].ends[1] = a, b
+    return kept, e + twin - kept
+
+
+@inline
+def _find_or_add(graph: Edges, a: int, b: int, e: int) -> np.uint64:
+    """The place in the table of the edge between two rows. If there is none, `e` is entered."""
     table, mixed, half = graph.table, _hash(a, b), np.uint64(32)
     place = _place(graph, mixed)
     while table[np.uint64(place)]:
@@ -127,11 +143,11 @@ def find_or_add(graph: Edges, a: int, b: int, e: int) -> int:
             found = np.int64(entry - (mixed << half)) - 1
             u, v = graph.edges[np.uint64(found)].ends[0], graph.edges[np.uint64(found)].ends[1]
             if (min(u, v) == min(a, b)) & (max(u, v) == max(a, b)):
-                return found
+                return np.uint64(place)
         place = place + 1 if place < len(table) - 2 else 0
     table[np.uint64(place)] = (mixed << half) + np.uint64(e + 1)
     table[-1] += np.uint64(1)
-    return e
+    return np.uint64(place)
 
 
 @routine
@@ -144,7 +160,7 @@ def _refill(graph: Edges) -> None:
         ahead = edges[min(e + 24, len(edges) - 1)]
         prefetch(graph.table, _place(graph, _hash(np.int64(ahead.ends[0]), ahead.ends[1])))
         if edges[e].ends[0] != DEAD:
-            find_or_add(graph, np.int64(edges[e].ends[0]), edges[e].ends[1], e)
+            _find_or_add(graph, np.int64(edges[e].ends[0]), np.int64(edges[e].ends[1]), e)
 
 
 @inline

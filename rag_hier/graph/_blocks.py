@@ -77,12 +77,12 @@ class Scan(NamedTuple):
         return Blocks.of(len(self.spacing), self.labels, self.mask).map(nodes, dtype=np.int32)
 
     def _collect(self, stats: Mapping[Any, Summary]) -> tuple[Rows, Rows]:
-        """Only the labels and the statistics of boundaries need a halo."""
+        """Labels and statistics of boundaries get a halo, to one pixel beyond the longest face."""
         names = sorted(stats, key=lambda name: stats[name].of == "region")
         images = [stats[name].pixels for name in names]
         n_wide = sum(stats[name].of == "boundary" for name in names)
         arrays = [self.labels, self.mask, *images]
-        everything = Blocks.of(len(self.spacing), *arrays, halo=self.gap + 1)
+        everything = Blocks.of(len(self.spacing), *arrays, halo=self.gap + 2)
         blocks = everything._replace(windows=everything.windows[: 2 + n_wide])
         blanks = {name: _with(stats[name], pixels=None) for name in names}
         scan = functools.partial(_scan_block, self._replace(labels=None, mask=None), blanks)

@@ -15,6 +15,7 @@ from rag_hier._checks import check_count
 from rag_hier.features._blocks import Block, Blocks, cut, pack, unpack
 from rag_hier.features._grid import Box, clipped, extent, grown, within
 from rag_hier.features._lazy import contiguous, lazy_plane
+from rag_hier.partition._order import first_pixels
 
 
 class _Piece(NamedTuple):
@@ -22,8 +23,8 @@ class _Piece(NamedTuple):
 
     packed: bytes
     box: Box
-    present: np.ndarray
-    """For each label, from 0: whether it is a region that has pixels in the core."""
+    firsts: np.ndarray
+    """For each label, from 0: the image's flat index of its first pixel in the core, or -1."""
 
 
 def stitched(
@@ -33,7 +34,7 @@ def stitched(
     halo: ArrayLike,
     share: float = 0.5,
 ) -> Any:
-    """Labels from 1 for a Dask image. They are found now, and kept compressed.
+    """Labels from 1, in the order of their first pixels. They are found now, and kept compressed.
 
     Parameters
     ----------
@@ -48,16 +49,16 @@ def stitched(
         holds over this share of its pixels in the other's block, or the other way round.
     """
     blocks = Blocks.of(pixels.ndim - 1, pixels, mask, halo=halo)
-    pieces = blocks.each(functools.partial(_label_block, partition)).persist()
+    pieces = blocks.each(functools.partial(_label_block, partition, pixels.shape[:-1])).persist()
     grid = Blocks(blocks.chunks)
-    present = list(grid.each(lambda _, piece: piece.present, pieces).compute().flat)
-    starts = np.cumsum([0, *map(len, present)])
+    firsts = list(grid.each(lambda _, piece: piece.firsts, pieces).compute().flat)
+    starts = np.cumsum([0, *map(len, firsts)])
     check_count(int(starts[-1]), "the number of regions", 0, 2**31 - 1)
     offsets = starts[:-1].astype(object).reshape(pieces.shape)
     numbers = grid.map(_core, pieces, offsets, dtype=np.int32)
     sightings = Blocks.of(numbers.ndim, numbers, halo=1).each(_sightings, pieces, offsets)
     links = _links(np.hstack(list(sightings.compute().flat)), starts, share)
-    final = np.split(_numbered(links, np.concatenate(present)), starts[1:-1])
+    final = np.split(_numbered(links, np.concatenate(firsts)), starts[1:-1])
     tables = np.fromiter(final, object).reshape(pieces.shape)
     return cut(grid.map(_renamed, pieces, tables, dtype=np.int32), pixels.chunks[:-1])
 
@@ -71,14 +72,19 @@ def stitched_plane(
     return stitched(lambda _, x, m: partition(x[..., 0], mask=m), pixels, inside, halo, share)
 
 
-def _label_block(partition: Any, block: Block, pixels: np.ndarray, mask: Any) -> _Piece:
+def _label_block(
+    partition: Any, shape: tuple[int, ...], block: Block, pixels: np.ndarray, mask: Any
+) -> _Piece:
     labels = np.zeros(extent(block.outer), np.int32)
     if mask is None or mask[block.inner].any():
         labels = partition(block.outer, np.ascontiguousarray(pixels), contiguous(mask))
-    box = clipped(grown(block.core, [1] * labels.ndim), [side.stop for side in block.outer])
-    present = np.zeros(labels.max() + 1, bool)
-    present[labels[block.inner]], present[0] = True, False
-    return _Piece(pack(labels[within(box, block.outer)]), box, present)
+    box = clipped(grown(block.core, [1] * len(shape)), shape)
+    own, firsts = first_pixels(labels[block.inner]), np.full(labels.max() + 1, -1)
+    present = np.flatnonzero(own[1:] >= 0) + 1
+    corner = np.array([[side.start] for side in block.core])
+    points = corner + np.unravel_index(own[present], extent(block.core))
+    firsts[present] = np.ravel_multi_index(tuple(points), shape)
+    return _Piece(pack(labels[within(box, block.outer)]), box, firsts)
 
 
 def _core(block: Block, piece: _Piece, offset: int = 0) -> np.ndarray:
@@ -107,14 +113,16 @@ def _links(sightings: np.ndarray, starts: np.ndarray, share: float) -> np.ndarra
     return sightings[:2, mostly & np.isin(other << 32 | own, own << 32 | other)]
 
 
-def _numbered(links: np.ndarray, present: np.ndarray) -> np.ndarray:
+def _numbered(links: np.ndarray, firsts: np.ndarray) -> np.ndarray:
     """For each label of each block, its region from 1; or 0 if it has no pixel there."""
     from scipy.sparse import coo_array, csgraph
 
-    if not present.any():
+    present = np.flatnonzero(firsts >= 0)
+    if not len(present):
         raise ValueError("mask is empty: it must be true on the pixels to use")
-    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), shape=present.shape * 2)
+    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), shape=firsts.shape * 2)
     regions = csgraph.connected_components(graph, directed=False)[1]
-    final = np.zeros(len(present), np.int32)
-    final[present] = np.unique(regions[present], return_inverse=True)[1] + 1
+    final, ordered = np.zeros(len(firsts), np.int32), present[firsts[present].argsort()]
+    _, earliest, region = np.unique(regions[ordered], return_index=True, return_inverse=True)
+    final[ordered] = earliest.argsort().argsort()[region] + 1
     return final

@@ -17,7 +17,7 @@ from rag_hier._checks import (
 )
 from rag_hier._jit import kernel
 from rag_hier.partition._blocks import stitched_plane
-from rag_hier.partition._order import ascending
+from rag_hier.partition._order import ascending, first_pixels
 from rag_hier.partition._terrain import (
     FREE,
     WALL,
@@ -102,7 +102,7 @@ def from_classes(
     Returns
     -------
     array of int32
-        Connected regions, labelled from 1, and 0 outside the mask.
+        Connected regions, from 1 in the order of their first pixels; 0 outside the mask.
 
     Examples
     --------
@@ -120,9 +120,13 @@ def from_classes(
     inside = as_mask(mask, array.shape)
     land = terrain(_as_heights(array, inside), inside, spacing, connectivity)
     following = label_plateaus(land, 1, 1, min_size)
-    if min_size > 1 and _share_out_specks(land):
+    if min_size == 1:
+        return label_image(land, array.shape)
+    if _share_out_specks(land):
         _label_unreached(land, following)
-    return label_image(land, array.shape)
+    labels = label_image(land, array.shape)
+    ranks = first_pixels(labels)[1:].argsort().argsort()
+    return np.r_[0, ranks + 1].astype(np.int32)[labels]
 
 
 def _as_heights(classes: np.ndarray, mask: np.ndarray | None) -> np.ndarray:

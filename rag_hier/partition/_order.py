@@ -33,3 +33,16 @@ def _pack(keys: np.ndarray, index_bits: int) -> None:
     for i in range(len(keys)):
         ordered = keys[i] ^ ((keys[i] >> 63) & 0x7FFF_FFFF_FFFF_FFFF)
         keys[i] = (ordered >> index_bits << index_bits) | i
+
+
+def first_pixels(labels: np.ndarray) -> np.ndarray:
+    """For each label from 0, the flat index of its first pixel; -1 if it has none."""
+    firsts = np.full(labels.max() + 1, -1, np.int64)
+    _note_firsts(np.ascontiguousarray(labels).reshape(-1), firsts)
+    return firsts
+
+
+@kernel
+def _note_firsts(labels: np.ndarray, firsts: np.ndarray) -> None:
+    for i in range(len(labels) - 1, -1, -1):
+        firsts[np.uint64(labels[np.uint64(i)])] = i

@@ -16,7 +16,7 @@ from rag_hier.partition._flood import from_classes
 
 _ROUNDS = 3
 _CONTRAST = 1.5  # the spread of the colours, in cell widths
-_HALO = {2: 4, 3: 1.5}  # by dimension: the cells that a block of a Dask array sees around it
+_HALO = 4  # cells that a block of a Dask array sees around it; farther ones hardly ever count
 _GRAIN = 200_000  # pixels that make a thread worth starting
 
 
@@ -94,7 +94,7 @@ def superpixels(
         return from_classes(nearest, min_size=min_size, mask=known, spacing=spacing)
 
     if is_lazy(pixels):
-        return stitched(partition, pixels, inside, _HALO[len(shape)] * widths)
+        return stitched(partition, pixels, inside, _HALO * widths)
     return partition(tuple(slice(0, n) for n in shape), pixels, inside)
 
 

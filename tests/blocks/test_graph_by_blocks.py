@@ -139,7 +139,7 @@ def test_an_interrupted_write_leaves_the_old_labels(tmp_path):
 def test_a_bad_value_names_its_block():
     image = np.zeros((8, 8))
     image[5, 6] = np.nan
-    with pytest.raises(ValueError, match=r"within \[3:8, 3:8\], .*NaN.*mask="):
+    with pytest.raises(ValueError, match=r"within \[2:8, 2:8\], .*NaN.*mask="):
         from_labels(da.ones((8, 8), chunks=4, dtype=int), stats={"a": st.Mean(image)})
     with pytest.raises(ValueError, match="no region"):
         from_labels(da.zeros((8, 8), chunks=4, dtype=int), background=0)

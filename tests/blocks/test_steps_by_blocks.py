@@ -1,3 +1,5 @@
+from functools import partial
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -12,11 +14,6 @@ COLOURS = rng.random((3, 70, 45))
 VOLUME = rng.random((20, 24, 22))
 MASK = rng.random((70, 45)) < 0.9
 MASK[:40, :25] = False
-
-
-def same_regions(a, b):
-    a, b = np.ravel(a).astype(np.int64), np.ravel(b)
-    return len(np.unique(a << 32 | b)) == len(np.unique(a)) == len(np.unique(b))
 
 
 @pytest.mark.parametrize(
@@ -60,13 +57,10 @@ def test_connected_pieces_are_exact_however_they_wind(shape, connectivity):
     lazy = da.from_array(classes, 10 if len(shape) == 2 else 4)
     found = partition.from_classes(lazy, mask=lazy > 0, connectivity=connectivity).compute()
     expected = label(classes, connectivity=connectivity)
-    assert same_regions(found, expected)
-    assert (found.max(), (found == 0).sum()) == (expected.max(), (classes == 0).sum())
+    np.testing.assert_array_equal(found, expected)
 
 
-@pytest.mark.parametrize(
-    "function", [partition.basins, lambda x, mask: partition.superpixels(x, size=6, mask=mask)]
-)
+@pytest.mark.parametrize("function", [partition.basins, partial(partition.superpixels, size=6)])
 def test_fine_partitions_have_no_seams(function):
     image = features.smooth(np.random.default_rng(2).random((110, 100)), 1.5)
     mask = np.hypot(*np.indices(image.shape)) > 70

@@ -106,14 +106,16 @@ def test_pieces_of_classes(shape, connectivity):
     assert_array_equal(from_classes(classes, connectivity=connectivity), expected)
     labels = from_classes(classes, min_size=5, connectivity=connectivity)
     large = np.bincount(expected.ravel())[expected] >= 5
-    assert_array_equal(labels[large] - 1, np.unique(expected[large], return_inverse=True)[1])
+    assert len({*zip(labels[large], expected[large], strict=True)}) == labels.max()
+    assert len(set(expected[large])) == labels.max()
+    assert (np.diff(np.unique(labels, return_index=True)[1]) > 0).all()
     assert labels.min() == 1
     assert pieces(labels, connectivity).max() == labels.max()
 
 
 def test_specks_with_no_large_neighbour_become_one_region():
     labels = from_classes([[1, 2, 3, 0, 4, 4, 4]], min_size=3, mask=[[1, 1, 1, 0, 1, 1, 1]])
-    assert labels.tolist() == [[2, 2, 2, 0, 1, 1, 1]]
+    assert labels.tolist() == [[1, 1, 1, 0, 2, 2, 2]]
 
 
 @pytest.mark.parametrize(("shape", "bands"), [((96, 120), 1), ((96, 120), 20), ((36, 48, 48), 3)])

@@ -20,6 +20,8 @@ napoleon_use_ivar = True
 myst_heading_anchors = 3
 toc_object_entries_show_parents = "hide"
 
+_SIGN = re.compile(r"(`+[^`]+`+)|(?<=\()\*|\|(?=\w)")
+
 
 def add_sidebar(app, name, source):
     """List the pages that the index links to, so that it stays plain Markdown."""
@@ -29,6 +31,14 @@ def add_sidebar(app, name, source):
         source[0] += "\n".join(["\n```{toctree}", ":hidden:", *entries, "```"])
 
 
+def escape_maths(app, what, name, member, options, lines):
+    """Outside code, the signs in "(*shape, 3)" and "|p - q|" are no markup."""
+    for index, line in enumerate(lines):
+        if not line.lstrip().startswith((">>>", "...")):
+            lines[index] = _SIGN.sub(lambda found: found[1] or f"\\{found[0]}", line)
+
+
 def setup(app):
-    """Register the hook."""
+    """Register the hooks."""
+    app.connect("autodoc-process-docstring", escape_maths)
     app.connect("source-read", add_sidebar)

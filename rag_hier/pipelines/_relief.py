@@ -50,13 +50,19 @@ def grains(request: Request) -> Segmentation:
     return finish(request, tree, len(tree.roots) + np.count_nonzero(tree.heights > NECK), 1)
 
 
+def closed_gradient(colours: np.ndarray, sigma: float, request: Request) -> np.ndarray:
+    """A gradient that is blurred after it is taken, so that it has no pit where contours cross."""
+    slope = features.gradient(colours, sigma=sigma / 2, channel_axis=-1, **_where(request))
+    return features.smooth(slope, sigma, channel_axis=None, **_where(request))
+
+
 def _where(request: Request) -> dict[str, Any]:
     return {"mask": request.mask, "spacing": request.spacing}
 
 
 def _gradient(request: Request) -> np.ndarray:
     colours = features.lab(request.pixels, channel_axis=-1, mask=request.mask)
-    gradient = features.gradient(colours, sigma=SIGMA, channel_axis=-1, **_where(request))
+    gradient = closed_gradient(colours, SIGMA, request)
     return gradient / (gradient.max() or 1)
 
 

@@ -22,7 +22,9 @@ def test_other_images_get_their_tones(n_channels, kept):
 @pytest.mark.parametrize("shape", [(30, 34), (20, 21, 22)])
 def test_class_gradient_is_the_slope_of_the_roots_of_the_shares(shape):
     classes = np.random.default_rng(0).integers(3, size=shape)
-    roots = [np.sqrt(ndi.gaussian_filter(1.0 * (classes == c), 2, truncate=3) + 0.01) for c in range(3)]
+    roots = [
+        np.sqrt(ndi.gaussian_filter(1.0 * (classes == c), 2, truncate=3) + 0.01) for c in range(3)
+    ]
     expected = 2 * np.sqrt(sum(np.square(np.gradient(root)).sum(axis=0) for root in roots))
     core = (slice(7, -7),) * len(shape)
     assert_allclose(features.class_gradient(classes, 2)[core], expected[core], atol=1e-5)

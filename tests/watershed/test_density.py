@@ -128,7 +128,9 @@ def test_one_leveled_realization_follows_the_paper(n_channels):
         expected = features.gradient(leveled, "morphological", **where)
     density, gradient = ws.leveled_density(image, 3, 1, 0, rng=2, **where)
     assert_allclose(gradient, expected, atol=1e-6)
-    assert_array_equal(density, find_boundaries(partition.flood(gradient, markers, spacing=spacing)))
+    assert_array_equal(
+        density, find_boundaries(partition.flood(gradient, markers, spacing=spacing))
+    )
 
 
 def test_the_multiscale_density_is_the_mean_over_scales():

@@ -10,8 +10,8 @@ from rag_hier.pipelines._cutting import finish
 from rag_hier.pipelines._request import Request
 from rag_hier.pipelines._result import Segmentation
 
-LEVEL = 0.5
-"""With no count, regions stay apart if that is more likely than not."""
+LEVEL = 0.45
+"""With no count, regions stay apart above this chance: the best on the training photographs."""
 
 
 def contour(request: Request) -> Segmentation:

@@ -10,13 +10,15 @@ from rag_hier.features._factors import map_rows, sample_rows
 from rag_hier.features._grid import half_neighbourhood
 from rag_hier.graph import RegionGraph
 from rag_hier.pipelines._cutting import with_leaves
+from rag_hier.pipelines._relief import closed_gradient
 from rag_hier.pipelines._request import Request
 
 SIDE = 393
 """Filter sizes are for an image of this mean side, in pixels, and grow with a larger one."""
 CLEAN = 3
 """The steepest mean slope, in Lab units per pixel, that is not taken for noise."""
-N_LEAVES = 1500
+N_LEAVES = 64, 1500
+"""The fewest and the most. Between these, a leaf is about 10 pixels wide."""
 N_COLOURS = 32
 N_STRENGTHS = 4
 
@@ -27,9 +29,7 @@ def survey(colours: np.ndarray, request: Request) -> RegionGraph:
     inside = np.ones(request.shape, bool) if request.mask is None else request.mask
     zoom = np.count_nonzero(inside) ** (1 / inside.ndim) / SIDE
     scale, colours = max(zoom, 1), _denoised(colours, where)
-    leaves = _leaves(
-        features.gradient(colours, sigma=scale**0.5, channel_axis=-1, **where), request
-    )
+    leaves = _leaves(closed_gradient(colours, scale**0.5, request), request)
     palette = features.classify(colours, N_COLOURS, reduction=None, mask=inside, rng=request.rng)
     directions = _directions(colours[..., :1], 0.8 * scale, where)
     summaries: dict[str, Any] = {
@@ -51,7 +51,9 @@ def survey(colours: np.ndarray, request: Request) -> RegionGraph:
 def _denoised(colours: np.ndarray, where: dict[str, Any]) -> np.ndarray:
     """Blur an image whose calmest parts are rougher than those of any clean photograph."""
     roughness = features.gradient(colours, sigma=0, channel_axis=-1, **where)[..., None]
-    calmest = np.quantile(sample_rows(features.smooth(roughness, 4, **where), where["mask"], 0), 0.02)
+    calmest = np.quantile(
+        sample_rows(features.smooth(roughness, 4, **where), where["mask"], 0), 0.02
+    )
     if calmest <= CLEAN:
         return colours
     return features.smooth(colours, (calmest - CLEAN) ** 0.5 / 3, **where)
@@ -61,7 +63,8 @@ def _leaves(relief: np.ndarray, request: Request) -> np.ndarray:
     wanted = request.n_regions or request.n_classes or 1
     tree = watershed.extinction_tree(relief, mask=request.mask, spacing=request.spacing)
     tree = with_leaves(tree, wanted)
-    return tree.cut(min(len(tree.roots) + max(N_LEAVES, 2 * wanted), tree.n_leaves))
+    usual = np.clip(relief.size // 10**relief.ndim, *N_LEAVES)
+    return tree.cut(min(len(tree.roots) + max(usual, 2 * wanted), tree.n_leaves))
 
 
 def _step(colours: np.ndarray, sigma: float, where: dict[str, Any]) -> np.ndarray:

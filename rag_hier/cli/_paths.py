@@ -1,6 +1,7 @@
 """Find the inputs, name the outputs, and make sure of them all before any work starts."""
 
 import os
+import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -57,6 +58,8 @@ def name_outputs(
     for role, given in asked.items():
         if given is None:
             continue
+        if not given:
+            raise ValueError(f"the path of the {role} is empty")
         ending = f".{label_ending}" if role == "labels" and label_ending else _ENDINGS[role][0]
         tail = ending if role in ("tree", "model") else f"-{role}{ending}"
         names = ["regions.csv"] if role == "table" else [s + tail for s in _stems(sources)]
@@ -87,6 +90,16 @@ def prepare(targets: list[Targets], inputs: Iterable[str | Path | None], overwri
     for role, path in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
         (label_format if role == "labels" else check_destination)(path)
+    for folder in {path.resolve().parent for _, path in outputs}:
+        _try_writing(folder)
+
+
+def _try_writing(folder: Path) -> None:
+    """Permissions do not tell all, as on a network share."""
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise OSError(f"cannot write in {folder}: {error.strerror}") from None
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

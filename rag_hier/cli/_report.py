@@ -13,7 +13,7 @@ from typing import Any, TextIO
 _RENAMED = {"n_regions": "regions", "n_classes": "classes", "lazy=True": "scheduler"}
 _ARGUMENT = re.compile(
     r"(?<![^\s(])(lazy=True|n_regions|n_classes|channel_axis|all_pairs_at|min_area"
-    r"|(?:axes|frame|series|mask|spacing|method|neighbors|arity|gap|background|level)(?==))"
+    r"|(?:axes|frame|series|mask|spacing|method|neighbors|arity|gap|background|level|plane)(?==))"
     r"(?:=(-?\w*))?(?![^\s,;:)])"  # a whole word, and so not a part of a path
 )
 _EXPECTED = ValueError, TypeError, OSError, MemoryError, ImportError, KeyError

@@ -69,11 +69,12 @@ def _truths(args: Namespace, shape: tuple[int, ...]) -> tuple[list[Any], dict[st
 
 def _other_measures(measure: Callable[[str], Any]) -> dict[str, Any]:
     variation = measure("variation_of_information")
+    scores = {name: measure(name) for name in ("covering", "adjusted_rand", "probabilistic_rand")}
+    scores |= {"variation_of_information": variation.total} | variation._asdict()
     boundaries = measure("boundary_precision_recall")
-    return {name: measure(name) for name in ("covering", "adjusted_rand", "probabilistic_rand")} | {
-        "variation_of_information": variation.total,
-        "split": variation.split,
-        "merge": variation.merge,
+    if not np.any(boundaries.n_true):  # as when the truth's regions are parted by ignored pixels
+        return scores
+    return scores | {
         "boundary_f_measure": boundaries.f_measure,
         "boundary_precision": boundaries.precision,
         "boundary_recall": boundaries.recall,

@@ -38,6 +38,7 @@ def contents():
         ("-o hard.png --overwrite", "overwrite an input"),
         ("-o truth.png --mask truth.png --overwrite", "overwrite an input"),
         ("-o new.png --overlay NEW.png", "named for two outputs"),
+        ("-o ''", "is empty"),
         ("-o new.jpg", "would alter the labels"),
         ("-o new.tif --table new.xlsx", "end the name of the table in .csv"),
         ("-o truth.png/new.tif", "truth.png"),

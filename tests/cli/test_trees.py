@@ -109,6 +109,7 @@ def test_score_of_labels_and_of_a_tree(run, tree, sample):
     assert scores["n_regions"]["adjusted_rand"] == 1 + np.argmax(rand)
     assert re.search(rf"adjusted_rand +{rand[-1]:.4f}\n", run("score squares.png truth.png"))
     assert json.loads(run("score truth.png truth.png --same-classes --json"))["mean_iou"] == 1
+    assert "boundary" not in run("score squares.png truth.png --ignore 1")
 
 
 @pytest.mark.parametrize("kind", PLOTS)

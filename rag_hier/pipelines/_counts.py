@@ -9,8 +9,8 @@ from rag_hier.features._sample import count_inside
 from rag_hier.partition import superpixels
 from rag_hier.pipelines._request import Request
 
-MOST_LEAVES = 400_000
-"""A Dask image gets wider superpixels if it would have more than this."""
+MOST_LEAVES = {2: 400_000, 3: 150_000}
+"""By dimension: a Dask image gets wider superpixels if it would have more than this."""
 
 
 def enough_superpixels(image: np.ndarray, size: float, request: Request) -> np.ndarray:
@@ -34,9 +34,10 @@ def _least_size(request: Request) -> float:
     """The width of superpixels that keeps their graph within the limit of Dask's configuration."""
     import dask
 
-    most = check_count(dask.config.get("rag_hier.max-leaves", MOST_LEAVES), "rag_hier.max-leaves")
-    cell = relative_spacing(request.spacing, len(request.shape)).prod()
-    return (count_inside(request.shape, request.mask) * cell / most) ** (1 / len(request.shape))
+    setting, ndim = "rag_hier.max-leaves", len(request.shape)
+    most = check_count(dask.config.get(setting, MOST_LEAVES[ndim]), setting)
+    cell = relative_spacing(request.spacing, ndim).prod()
+    return (count_inside(request.shape, request.mask) * cell / most) ** (1 / ndim)
 
 
 def _every_pixel(request: Request) -> np.ndarray:

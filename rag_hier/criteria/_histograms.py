@@ -84,7 +84,7 @@ def TotalVariation(a: Any, b: Any, edge: Any, stat: str) -> float:
     return differing / (differing + shared)  # exactly 0 and 1 at the extremes
 
 
-@kernel(fastmath={"reassoc"}, cached=False, no_cpython_wrapper=True)
+@kernel(fastmath={"reassoc"}, cached=False)
 def chi_square(p: np.ndarray, q: np.ndarray) -> float:
     """Σ (p - q)² / (p + q) over the bins that are not empty."""
     total = 0.0

@@ -26,14 +26,14 @@ def _never_falls(a: Any, b: Any, edge: Any) -> float:
     return 0.0
 
 
-_MARKERS: dict[str, Any] = {"group": "union", "trend": "grows", "drift": _never_falls}
+_MARKERS: dict[str, Any] = {"reads": [], "group": "union", "trend": "grows", "drift": _never_falls}
 
 
 def _collect(graph: RegionGraph, density: Any, expected: Any, **wanted: Any) -> dict[str, Any]:
     """The one statistic that is wanted, and how many markers fall on a unit of its measure."""
     (name,) = wanted
     found: Any = graph.with_stats(**wanted).stats[name]
-    rate = density * found.unit if expected is None else expected / found.of_domain
+    rate = density * found.unit if expected is None else expected / max(found.of_domain, 1)
     return {"shadows": None, "hits": None, name: found, "rate": float(rate)}
 
 
@@ -72,7 +72,7 @@ def _test_lines(graph: RegionGraph, axes: Any, count: int) -> Hits:
     spacing = np.array(graph.spacing)
     if axes is None:
         steps = [lattice_step(axis, spacing, 0.5 / count**0.5) for axis in even_axes(count, 3)]
-        axes, weights = exact_on_boxes(unit_vectors(steps * spacing))
+        axes, weights = exact_on_boxes(unit_vectors(np.array(steps) * spacing))
     else:
         weights = np.full(len(axes), 1 / len(axes))
     pairs = zip(axes, weights, strict=True)

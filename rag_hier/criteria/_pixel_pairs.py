@@ -45,7 +45,7 @@ def _by_pixels_or_classes(
     return {"pixels": None, "classes": summary, "table": table}
 
 
-@kernel(fastmath={"reassoc"}, cached=False, no_cpython_wrapper=True)
+@kernel(fastmath={"reassoc"})
 def _through(table: np.ndarray, p: np.ndarray, q: np.ndarray) -> float:
     """Σ pα qβ table[α, β]."""
     total = 0.0
@@ -74,7 +74,7 @@ def _prepare_threshold(
     return found | {"table": table, "limit": float(threshold or 0)}
 
 
-@criterion(kind="hazard", prepare=_prepare_threshold, check=_check_threshold)
+@criterion(kind="hazard", reads=[], prepare=_prepare_threshold, check=_check_threshold)
 def ProbabilisticDistance(
     a: Any, b: Any, edge: Any, *, pixels: Any, limit: float, classes: Any, table: Any
 ) -> float:
@@ -107,7 +107,7 @@ def _prepare_average(
     return _by_pixels_or_classes(graph, stat, None, matrix)
 
 
-@criterion(kind="cost", prepare=_prepare_average, check=_check_matrix)
+@criterion(kind="cost", reads=[], prepare=_prepare_average, check=_check_matrix)
 def AverageDistance(a: Any, b: Any, edge: Any, *, pixels: Any, classes: Any, table: Any) -> float:
     """The mean distance between the values of two random pixels, one from each region.
 
@@ -142,6 +142,7 @@ def _prepare_pairs(graph: RegionGraph, distance: float) -> dict[str, Any]:
 
 @criterion(
     kind="hazard",
+    reads=[],
     prepare=_prepare_pairs,
     check=lambda distance: check_positive(distance, "distance"),
     trend="average",

@@ -6,7 +6,7 @@ import numpy as np
 
 from rag_hier._jit import inline, kernel
 
-_VECTORISED = {"fastmath": {"reassoc", "nsz"}, "cached": False, "no_cpython_wrapper": True}
+_VECTORISED = {"reassoc", "nsz"}  # sums may be taken in any order
 
 
 @inline
@@ -15,7 +15,7 @@ def _is_sorted(draws: np.ndarray) -> bool:
     return draws.shape[1] == 3 and draws[-1, 0] == 0
 
 
-@kernel(allocates=True, **_VECTORISED)
+@kernel(allocates=True, fastmath=_VECTORISED)
 def _by_column(draws: np.ndarray) -> np.ndarray:
     """The transpose, along which loops are vectorised. Its first row is free for results."""
     columns = np.empty((draws.shape[1], len(draws)))
@@ -34,7 +34,7 @@ def _note_squared_distances(line: np.ndarray, columns: np.ndarray) -> None:
             out[j] = (out[j] if c > 1 else 0.0) + (others[j] - value) ** 2
 
 
-@kernel(allocates=True, **_VECTORISED)
+@kernel(allocates=True, fastmath=_VECTORISED)
 def share_close(p: np.ndarray, q: np.ndarray, threshold: float) -> float:
     """The share of the pairs whose distance is below the threshold."""
     if _is_sorted(p):
@@ -61,7 +61,7 @@ def _share_in_window(p: np.ndarray, q: np.ndarray, threshold: float) -> float:
     return close
 
 
-@kernel(allocates=True, **_VECTORISED)
+@kernel(allocates=True, fastmath=_VECTORISED)
 def mean_distance(p: np.ndarray, q: np.ndarray) -> float:
     """The mean distance."""
     if _is_sorted(p):
@@ -89,7 +89,7 @@ def _mean_gap(p: np.ndarray, q: np.ndarray) -> float:
     return total
 
 
-@kernel(allocates=True, **_VECTORISED)
+@kernel(allocates=True, fastmath=_VECTORISED)
 def share_aligned(
     p: np.ndarray, q: np.ndarray, weak: float, cosine: float, least: float
 ) -> tuple[float, float, float]:

@@ -135,7 +135,7 @@ class Sample(Summary):
 def _tickets(samples: Pixels, seed: np.uint64) -> np.ndarray:
     """A number in [0, 1) for each pixel, scrambled from its place in the whole image."""
     state: Any = seed
-    places = np.indices(samples.node_map.shape, np.uint64, sparse=True)
+    places: Any = np.indices(samples.node_map.shape, np.uint64, sparse=True)
     for index, start in zip(places, samples.origin, strict=True):
         state = state + (index + np.uint64(start)) * np.uint64(0x9E3779B97F4A7C15)
         for shift, factor in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)]:

@@ -6,7 +6,7 @@ lie in a plane. For the same reason the lowest slice is never just a point or an
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -111,6 +111,11 @@ def _at(lines: np.ndarray, i: int) -> Vector:
 
 
 @inline
+def _entry(indices: np.ndarray, i: int) -> Any:
+    return np.int64(indices[np.uint32(i)])
+
+
+@inline
 def _minus(u: Vector, v: Vector) -> Vector:
     return u[0] - v[0], u[1] - v[1], u[2] - v[2]
 
@@ -192,7 +197,7 @@ def _add_point(mesh: Mesh, free: int, face: int, point: int) -> int:
     free, count = _open_hole(mesh, free, face, _at(mesh.points, point))
     rim = mesh.rim
     for k in range(count):
-        face = np.int64(mesh.faces[np.uint32(free - 1 - k)])
+        face = _entry(mesh.faces, free - 1 - k)
         _set_face(mesh, face, rim[k, 0], rim[k, 1], point)
         _pair(mesh, 4 * face, rim[k, 2])
         rim[rim[k, 0], 3] = face  # the face of the fan that starts at each point
@@ -207,9 +212,9 @@ def _open_hole(mesh: Mesh, free: int, face: int, point: Vector) -> tuple[int, in
     faces, origins, levels, rim, count = mesh.faces, mesh.origins, mesh.planes[3], mesh.rim, 0
     faces[free], levels[face], visited, free = face, np.inf, free, free + 1
     while visited < free:
-        first, visited = 4 * np.int64(faces[np.uint32(visited)]), visited + 1
+        first, visited = 4 * _entry(faces, visited), visited + 1
         for k in range(3):
-            twin = np.int64(mesh.twins[np.uint32(first + k)])
+            twin = _entry(mesh.twins, first + k)
             if not _is_live(mesh, twin >> 2):
                 continue
             if _height(mesh, twin >> 2, point) > mesh.least:
@@ -220,8 +225,8 @@ def _open_hole(mesh: Mesh, free: int, face: int, point: Vector) -> tuple[int, in
                 )
             else:
                 edge, count = rim[np.uint32(count)], count + 1
-                edge[0], edge[2] = origins[np.uint32(first + k)], twin
-                edge[1] = origins[np.uint32(twin)]
+                edge[0], edge[2] = _entry(origins, first + k), twin
+                edge[1] = _entry(origins, twin)
     return free, count
 
 
@@ -251,7 +256,7 @@ def _report(mesh: Mesh, out: Part) -> int:
 @inline
 def _crease(mesh: Mesh, edge: int, creases: np.ndarray) -> float:
     """The length of an edge times the angle between its faces. Unless flat, its ends count it."""
-    twin = np.int64(mesh.twins[edge])
+    twin = _entry(mesh.twins, edge)
     across = mesh.origins[twin + 2 if twin % 4 == 0 else twin - 1]
     depth = -_height(mesh, edge >> 2, _at(mesh.points, across))
     if depth < mesh.least:

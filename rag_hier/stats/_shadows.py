@@ -86,7 +86,7 @@ def joint_shadow(a: Any, b: Any) -> float:
     return a.measure + b.measure - shared
 
 
-@kernel(fastmath=True, cached=False, no_cpython_wrapper=True)
+@kernel(fastmath=True)
 def _overlap_by_axis(p: np.ndarray, q: np.ndarray) -> float:
     total = 0.0
     for k in range(len(p)):
@@ -107,7 +107,7 @@ def _overlap(p: np.ndarray, q: np.ndarray) -> float:
 
 
 @routine
-def _unite(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> int:
+def _unite(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> Any:
     """Write the union of two lists of intervals to `out`, and return how many numbers that took."""
     zero, one, two = np.uint64(0), np.uint64(1), np.uint64(2)
     i, j, size, reach = zero, zero, zero, -np.inf

@@ -23,19 +23,19 @@ FEWEST = 400
 
 def texture(request: Request) -> Segmentation:
     """Merge superpixels into parts of one texture, refine their boundaries, and merge the parts."""
-    mask, spacing, wanted = request.mask, request.spacing, request.n_regions or request.n_classes
+    mask, spacing, counts = request.mask, request.spacing, (request.n_regions, request.n_classes)
     describer = Describer.fit(request.pixels, mask, spacing)
     tones = describer.tones(request.pixels, mask)
     fine = enough_superpixels(tones, _width(request), request)
     graph = RegionGraph.from_labels(fine, spacing=spacing, mask=mask)
     graph = with_factors(graph, describer.rows(tones, mask, graph))
     merger = Merger.of(graph)
-    parts = merger.parts(graph, wanted or 1, request.progress)
+    parts = merger.parts(graph, *counts, request.progress)
     if 4 * parts.max() <= graph.n_nodes:
         labels = refine(graph.paint(parts), tones, channel_axis=-1, spacing=spacing, mask=mask)
         graph, parts = recut(graph, parts, labels)
     graph = with_seams(graph, parts, tones)
-    tree, count = merger.finish(graph, parts, request.n_regions, request.n_classes)
+    tree, count = merger.finish(graph, parts, *counts)
     return Segmentation(tree.cut(count), tree, request.pixels)
 
 

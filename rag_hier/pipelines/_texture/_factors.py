@@ -34,10 +34,15 @@ def steady_factors(graph: RegionGraph, descriptors: np.ndarray) -> np.ndarray:
     return values @ axes[:, : -N_FACTORS - 1 : -1]
 
 
+def adjacency(graph: RegionGraph, weights: np.ndarray) -> sparse.csr_array:
+    """The symmetric matrix of one weight per edge."""
+    upper = sparse.csr_array((weights, graph.edges.T), (graph.n_nodes, graph.n_nodes))
+    return upper + upper.T
+
+
 def _two_steps_apart(graph: RegionGraph) -> tuple[np.ndarray, np.ndarray]:
-    shape = graph.n_nodes, graph.n_nodes
-    links = sparse.csr_array((np.ones(graph.n_edges, bool), graph.edges.T), shape)
-    near = links + links.T + sparse.eye_array(graph.n_nodes, dtype=bool, format="csr")
+    near = adjacency(graph, np.ones(graph.n_edges, bool))
+    near += sparse.eye_array(graph.n_nodes, dtype=bool, format="csr")
     stride = 1 + 4 * graph.n_edges // MOST_PAIRS
     first, second = (near[::stride] @ near > near[::stride]).nonzero()
     return (first * stride, second) if len(first) else tuple(graph.edges.T)

@@ -1,6 +1,6 @@
 """From a graph of superpixels to a tree and its count. No pixel is read here."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -9,22 +9,25 @@ from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.hierarchy._cuts import split_pieces
 from rag_hier.merging import agglomerate
+from rag_hier.pipelines._texture._classes import Mixture
 from rag_hier.pipelines._texture._criteria import Abrupt, Distinct, Unlike
-from rag_hier.pipelines._texture._rebuild import regions_of, stacked
+from rag_hier.pipelines._texture._rebuild import regions_of, roots_of, stacked
 
-PART_LEVEL = 0.15
-"""Superpixels merge into parts up to this cost, well below the 1 that separates textures."""
-CLASS_LEVEL = 0.3
-"""Regions that do not touch may join above this cost."""
+PART_LEVEL, CLASS_PART_LEVEL = 0.08, 0.03
+"""Superpixels merge into parts up to this cost. Classes need finer ones, to find small spots."""
 DOUBTFUL = (1.0, 3.0)
-"""Regions are one texture below the first cost, and two above the second."""
-U1, U2, UC = 400.0, 22.0, 100.0
+"""Two regions are one texture below the first cost, and two above the second."""
+CLASS_LEVELS = (0.15, 0.5, 1.3)
+"""The costs up to which parts merge with their neighbours only, in each trial of classes."""
+MOST_SETTLED = 10_000_000
+"""Parts times classes. Beyond this, parts keep the class that the merges gave them."""
 
 
 class Merger(NamedTuple):
     """The criteria, scaled to one graph of superpixels."""
 
     cell: float
+    face: float
     rough: cr.Criterion
     """For touching regions with the boundaries of superpixels."""
     fine: cr.Criterion
@@ -34,36 +37,62 @@ class Merger(NamedTuple):
     @classmethod
     def of(cls, graph: RegionGraph) -> Self:
         """The more superpixels there are, the more it takes for a difference to stand out."""
-        cell, face = graph.area.mean(), graph.length.sum() / graph.n_nodes or 1.0
+        cell, face = float(graph.area.mean()), float(graph.length.sum() / graph.n_nodes) or 1.0
         chance = (graph.n_nodes / 1800) ** 0.45
-        rough = Unlike(cell, U1 * chance) / (cr.Length() / face) ** 0.36
-        return cls(cell, rough, Distinct(cell, face, U2 * chance), Unlike(cell, UC * chance))
+        rough = Unlike(cell, 400 * chance) / (cr.Length() / face) ** 0.36
+        anywhere = Unlike(cell, 400 * chance) * cr.DistanceOfMeans("texture") ** 0.5
+        return cls(cell, face, rough, Distinct(cell, face, 22 * chance), anywhere)
 
-    def parts(self, graph: RegionGraph, count: int, progress: bool | None) -> np.ndarray:
-        """Group the nodes, from 1, into parts of one texture: comfortably more than `count`."""
+    def parts(
+        self, graph: RegionGraph, n_regions: int | None, n_classes: int | None, progress: bool | None
+    ) -> np.ndarray:
+        """Group the nodes, from 1, into parts of one texture: well over the count asked for."""
         tree = agglomerate(graph, self.rough, progress=progress)
-        n_parts = max(_count_above(tree, PART_LEVEL), count + count // 2) + 4
-        return tree.cut_nodes(min(n_parts, graph.n_nodes))
+        wanted = n_regions or n_classes or 0
+        level = CLASS_PART_LEVEL if n_classes else PART_LEVEL
+        return _cut(tree, max(_count_above(tree, level), wanted + wanted // 2) + 4)
 
     def finish(
         self, graph: RegionGraph, parts: np.ndarray, n_regions: int | None, n_classes: int | None
     ) -> tuple[Dendrogram, int]:
         """A tree that completes each part before it joins two, and the count at which to cut it."""
         pieces = split_pieces(parts, graph.edges)
-        seeds = pieces * (np.bincount(pieces, graph.area) >= self.cell)[pieces]
-        within = agglomerate(graph, self.rough, seeds=seeds, progress=False)
-        if n_classes is not None:
-            return stacked([within, *self._classes(regions_of(within), n_classes)]), n_classes
-        cost = self.fine if n_regions else self.fine * Abrupt()
-        between = agglomerate(regions_of(within), cost, progress=False)
+        crumbs = np.bincount(pieces, graph.area) < self.cell
+        within = _merge(graph, self.rough, seeds=pieces * ~crumbs[pieces])
+        coarse = regions_of(within)
+        if n_classes:
+            return stacked([within, *self._through_classes(coarse, n_classes)]), n_classes
+        between = _merge(coarse, self.fine if n_regions else self.fine * Abrupt())
         return stacked([within, between]), n_regions or _count_textures(between)
 
-    def _classes(self, graph: RegionGraph, n_classes: int) -> list[Dendrogram]:
-        """Join the parts that touch and are surely alike, then any."""
-        tree = agglomerate(graph, self.fine, progress=False)
-        count = min(max(_count_above(tree, CLASS_LEVEL), n_classes), graph.n_nodes)
-        near = agglomerate(graph, self.fine, n_regions=count, progress=False)
-        return [near, agglomerate(regions_of(near), self.anywhere, neighbors="all", progress=False)]
+    def _through_classes(self, graph: RegionGraph, n_classes: int) -> list[Dendrogram]:
+        """Complete each connected piece of a class, then each class, then join the classes."""
+        classes = self._classify(graph, min(n_classes, graph.n_nodes)) + 1
+        pieces = _merge(graph, self.fine, seeds=split_pieces(classes, graph.edges))
+        firsts = np.unique(roots_of(pieces), return_index=True)[1]
+        whole = _merge(regions_of(pieces), self.anywhere, neighbors="all", seeds=classes[firsts])
+        return [pieces, whole, _merge(regions_of(whole), self.anywhere, neighbors="all")]
+
+    def _classify(self, graph: RegionGraph, n_classes: int) -> np.ndarray:
+        """The likeliest of a few trials, which trust the merges of neighbours more or less far."""
+        tree, mixture = _merge(graph, self.fine), Mixture.of(graph, self.cell, self.face)
+        trials = []
+        for count in sorted({max(_count_above(tree, x), n_classes) for x in CLASS_LEVELS}):
+            regions = tree.cut_nodes(count)
+            joined = _merge(graph.contract(regions), self.anywhere, neighbors="all")
+            classes = joined.cut_nodes(n_classes)[regions - 1] - 1
+            if graph.n_nodes * n_classes > MOST_SETTLED:
+                return classes
+            trials.append(mixture.settle(classes))
+        return min(trials, key=mixture.energy)
+
+
+def _merge(graph: RegionGraph, cost: cr.Criterion, **options: Any) -> Dendrogram:
+    return agglomerate(graph, cost, progress=False, **options)
+
+
+def _cut(tree: Dendrogram, count: int) -> np.ndarray:
+    return tree.cut_nodes(min(count, tree.n_leaves))
 
 
 def _count_textures(tree: Dendrogram) -> int:

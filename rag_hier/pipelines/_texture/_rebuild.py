@@ -7,6 +7,7 @@ import numpy as np
 from rag_hier import stats
 from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
+from rag_hier.hierarchy._cuts import label_leaves
 from rag_hier.partition import from_classes
 
 
@@ -35,20 +36,23 @@ def recut(
 
 def _hosts(graph: RegionGraph, guests: np.ndarray, sides: np.ndarray) -> np.ndarray:
     """For each guest its longest neighbour on its own side, if it has one; for others, itself."""
-    order = np.argsort(graph.length, kind="stable").repeat(2)
-    guest, host = graph.edges[order[::2]].ravel(), graph.edges[order[::2], ::-1].ravel()
+    edges = graph.edges[np.argsort(graph.length, kind="stable")]
+    guest, host = edges.ravel(), edges[:, ::-1].ravel()
     fits = guests[guest] & ~guests[host] & (sides[guest] == sides[host])
     hosts = np.arange(graph.n_nodes)
     hosts[guest[fits]] = host[fits]
     return hosts
 
 
+def roots_of(forest: Dendrogram) -> np.ndarray:
+    """The root of each leaf, counted in order of the roots' lowest leaves, whatever the seeds."""
+    return label_leaves(forest, n_regions=len(forest.roots))
+
+
 def regions_of(forest: Dendrogram) -> RegionGraph:
-    """The graph of a forest's roots, in order of their lowest leaves, with no image."""
+    """The graph of a forest's roots, with no image."""
     assert forest.graph is not None
-    unseeded = Dendrogram(forest.parents, forest.scores)
-    bare = dataclasses.replace(forest.graph, node_map=None)
-    return bare.contract(unseeded.cut_nodes(len(forest.roots)))
+    return dataclasses.replace(forest.graph, node_map=None).contract(roots_of(forest))
 
 
 def stacked(stages: list[Dendrogram]) -> Dendrogram:

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from scipy import sparse
 
 from rag_hier._jit import inline, kernel
 from rag_hier.graph import RegionGraph
+from rag_hier.pipelines._texture._factors import adjacency
 from rag_hier.stats import BoundaryMean, Mean
 from rag_hier.stats._samples import Faces
 
@@ -24,18 +24,13 @@ def with_seams(graph: RegionGraph, parts: np.ndarray, tones: np.ndarray) -> Regi
     graph = graph.with_stats(sharpness=Sharpness(tones))
     first, second = graph.edges.T
     weights = graph.length / graph.length.max(initial=0) * (parts[first] == parts[second])
-    links, sharp = (_symmetric(graph, w) for w in (weights, weights * graph["sharpness"]))
+    links, sharp = (adjacency(graph, w) for w in (weights, weights * graph["sharpness"]))
     totals = links.sum(axis=1) + 1e-9
     around = (links @ graph["texture"] + 1e-9 * graph["texture"]) / totals[:, None]
     return graph.with_stats(
         crispness=Mean.from_values(sharp.sum(axis=1) / totals),
         step=BoundaryMean.from_values((around[first] - around[second]) ** 2),
     )
-
-
-def _symmetric(graph: RegionGraph, weights: np.ndarray) -> sparse.csr_array:
-    upper = sparse.csr_array((weights, graph.edges.T), (graph.n_nodes, graph.n_nodes))
-    return upper + upper.T
 
 
 class Sharpness(BoundaryMean):

@@ -8,6 +8,8 @@ from rag_hier._jit import inline, kernel
 
 FAINTEST = 0.005
 """Changes of tone well below this are no edges, however flat the surroundings."""
+LONGEST = 1e6
+"""No value survives a step of this many pixels; the limit keeps lengths within float32."""
 SURROUNDINGS = 6.0
 """The distance, in pixels, over which the usual change is measured."""
 
@@ -24,7 +26,7 @@ def edge_lengths(tones: np.ndarray, inside: np.ndarray, spacing: np.ndarray) -> 
         after, before = ((slice(None),) * axis + (part,) for part in (np.s_[1:], np.s_[:-1]))
         linked = inside[after] & inside[before]
         plain.append(np.full(inside.shape, np.inf, np.float32))
-        plain[axis][after][linked] = size
+        plain[axis][after][linked] = min(size, LONGEST)
         changes[axis][after] = np.square(planes[:, *after] - planes[:, *before]).sum(0) * linked
     np.sqrt(changes, out=changes)
     ratios = changes / (diffuse(changes.copy(), links(plain, SURROUNDINGS)) + FAINTEST)

@@ -10,7 +10,6 @@ from rag_hier.pipelines._counts import enough_superpixels
 from rag_hier.pipelines._request import Request
 from rag_hier.pipelines._result import Segmentation
 from rag_hier.pipelines._texture._describe import Describer
-from rag_hier.pipelines._texture._factors import with_factors
 from rag_hier.pipelines._texture._merge import Merger
 from rag_hier.pipelines._texture._rebuild import recut
 from rag_hier.pipelines._texture._seams import with_seams
@@ -27,8 +26,7 @@ def texture(request: Request) -> Segmentation:
     describer = Describer.fit(request.pixels, mask, spacing)
     tones = describer.tones(request.pixels, mask)
     fine = enough_superpixels(tones, _width(request), request)
-    graph = RegionGraph.from_labels(fine, spacing=spacing, mask=mask)
-    graph = with_factors(graph, describer.rows(tones, mask, graph))
+    graph = describer.describe(RegionGraph.from_labels(fine, spacing=spacing, mask=mask), tones, mask)
     merger = Merger.of(graph)
     parts = merger.parts(graph, *counts, request.progress)
     if 4 * parts.max() <= graph.n_nodes:

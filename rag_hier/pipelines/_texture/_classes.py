@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from rag_hier.graph import RegionGraph
-from rag_hier.pipelines._texture._criteria import PRIOR
+from rag_hier.pipelines._texture._criteria import FAINTEST, PRIOR
 from rag_hier.pipelines._texture._factors import adjacency
 
 MOVE_PRICE, CHOICE_PRICE = 6.0, 16.0
@@ -20,13 +20,14 @@ class Mixture(NamedTuple):
 
     sizes: np.ndarray
     moments: np.ndarray
-    """(parts, 2 × factors): the means of the factors, then those of their squares."""
+    """For each part, the means of the factors and tones, then those of their squares."""
     links: sparse.csr_array
 
     @classmethod
     def of(cls, graph: RegionGraph, cell: float, face: float) -> Self:
         """Count the sizes of a graph's nodes and edges in superpixels."""
-        moments = np.c_[graph["texture"], graph["squares"]]
+        tone, tone_squares = graph["tone"] / FAINTEST, graph["tone_squares"] / FAINTEST**2
+        moments = np.c_[graph["texture"], tone, graph["squares"], tone_squares + 1]
         return cls(graph.area / cell, moments, adjacency(graph, graph.length / face))
 
     def settle(self, classes: np.ndarray) -> np.ndarray:

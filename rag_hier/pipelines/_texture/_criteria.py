@@ -1,6 +1,7 @@
 """How unlike two textured regions are.
 
-A region has the means of its factors as "texture", and those of their squares as "squares".
+A region has the means of its factors as "texture", and those of their squares as "squares";
+likewise "tone" and "tone_squares", of its pixels.
 Sizes are counted in superpixels: `cell` is the area of one, and `face` its share of boundary.
 The exponents were fitted on mosaics; docs/accuracy/textures.md says which.
 """
@@ -17,6 +18,8 @@ LEADING = 4
 """How many factors count as the leading ones."""
 PRIOR = 3.0
 """A region's variances lean towards 1, as if it held so many more superpixels."""
+FAINTEST = 0.01
+"""Tones are taken to vary by this much at least."""
 
 
 @inline
@@ -34,12 +37,26 @@ def _distances(
     return leading, separation
 
 
+@inline
+def _flatness(p: np.ndarray, pp: np.ndarray, q: np.ndarray, qq: np.ndarray) -> float:
+    """1 for textures; more for plain areas, whose tones differ by far more than they vary.
+
+    Beside the edge between two such areas the filters respond alike, as if to a third texture.
+    """
+    square, variance = 0.0, FAINTEST**2
+    for c in range(len(p)):
+        square += (p[c] - q[c]) ** 2
+        variance += pp[c] - p[c] ** 2 + qq[c] - q[c] ** 2
+    return max(square / (10 * variance), 1.0)
+
+
 @criterion(kind="cost")
 def Unlike(a: Any, b: Any, edge: Any, cell: float, unit: float) -> float:
     """Like Ward's cost, but a varied region is more tolerant, and large distances count less."""
     m, n = a.area / cell, b.area / cell
     leading, separation = _distances(a.texture, a.squares, m, b.texture, b.squares, n)
-    return m * n / (m + n) * leading**0.15 * separation**0.46 / unit
+    flatness = _flatness(a.tone, a.tone_squares, b.tone, b.tone_squares)
+    return m * n / (m + n) * leading**0.15 * separation**0.46 * flatness / unit
 
 
 @criterion(kind="cost")
@@ -53,6 +70,7 @@ def Distinct(a: Any, b: Any, edge: Any, cell: float, face: float, unit: float) -
     m, n, length = a.area / cell, b.area / cell, edge.length / face
     leading, separation = _distances(a.texture, a.squares, m, b.texture, b.squares, n)
     contrast = leading**0.2 * separation / (separation + 4)
+    contrast *= _flatness(a.tone, a.tone_squares, b.tone, b.tone_squares)
     usual = max((m * a.crispness + n * b.crispness) / (m + n), 0.0)
     trust = math.exp(-10 * usual**2) * length / (length + 2)
     seam = math.exp(2.1 * trust * min(edge.sharpness, 1.5))

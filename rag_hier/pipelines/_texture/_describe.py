@@ -15,9 +15,13 @@ from rag_hier.features._smooth import average
 from rag_hier.features._tones import ToneScale
 from rag_hier.graph import RegionGraph
 from rag_hier.graph._blocks import add_up
+from rag_hier.pipelines._texture._factors import steady_factors
+from rag_hier.stats import Mean
 from rag_hier.stats._histograms import quantile_edges
 
 N_TONES, N_BINS, N_SCALES = 3, 8, 3
+N_PLAIN = N_BINS + 1
+"""For each tone: itself, its square, and whether it exceeds each quantile."""
 COLOUR_SIGMAS = (0.8, 2.0)
 FLOOR = 0.002
 """Added to a response before its logarithm: about half a level of an 8-bit image."""
@@ -50,14 +54,23 @@ class Describer(NamedTuple):
         """What the superpixels, the descriptors and the refinement see."""
         return self.scale.apply(pixels, mask)
 
-    def rows(self, tones: np.ndarray, mask: np.ndarray | None, graph: RegionGraph) -> np.ndarray:
-        """Each node's mean tones, the roots of their histograms, and its mean log energies."""
+    def describe(
+        self, graph: RegionGraph, tones: np.ndarray, mask: np.ndarray | None
+    ) -> RegionGraph:
+        """Give a graph the means of the factors and of the tones, and those of their squares."""
         counts = np.rint(graph.area / math.prod(graph.spacing))
         means = self.sums(tones, mask, graph.node_map) / counts[:, None]
-        plain, energies = np.hsplit(means, [N_BINS * tones.shape[-1]])
-        plain = plain.reshape(len(means), -1, N_BINS)
-        shares = -np.diff(plain[..., 1:], prepend=1, append=0).reshape(len(means), -1)
-        return np.c_[plain[..., 0], np.sqrt(shares.clip(0)), energies]
+        plain, energies = np.hsplit(means, [N_PLAIN * tones.shape[-1]])
+        tone, tone_squares, *above = plain.reshape(len(means), -1, N_PLAIN).transpose(2, 0, 1)
+        shares = -np.diff(above, axis=0, prepend=1, append=0)
+        factors = steady_factors(graph, np.hstack([tone, *np.sqrt(shares.clip(0)), energies]))
+        unused = (0, 0), (0, N_TONES - tone.shape[1])  # one layout serves grey and colour
+        return graph.with_stats(
+            texture=Mean.from_values(factors),
+            squares=Mean.from_values(factors**2),
+            tone=Mean.from_values(np.pad(tone, unused)),
+            tone_squares=Mean.from_values(np.pad(tone_squares, unused)),
+        )
 
     def sums(
         self,
@@ -95,10 +108,10 @@ class Describer(NamedTuple):
         wanted = within(outer, grown(known, self.reach))
         brightness, *colours = (plane[wanted] for plane in padded)
         own = np.moveaxis(tones[core], -1, 0).reshape(len(padded), 1, -1)
-        n_plain, n_laws = N_BINS * len(own), N_SCALES * (3 ** len(shape) - 1)
+        n_plain, n_laws = N_PLAIN * len(own), N_SCALES * (3 ** len(shape) - 1)
         out = np.empty((n_plain + n_laws + len(COLOUR_SIGMAS) * len(colours), *shape), np.float32)
-        plain, energies = out[:n_plain].reshape(len(own), N_BINS, -1), out[n_plain:]
-        plain[:, :1], plain[:, 1:] = own, own > self.edges.T[..., None]
+        plain, energies = out[:n_plain].reshape(len(own), N_PLAIN, -1), out[n_plain:]
+        plain[:, :1], plain[:, 1:2], plain[:, 2:] = own, own**2, own > self.edges.T[..., None]
         responses(brightness, self.steps, energies[:n_laws])
         targets = iter(energies[n_laws:])
         for colour in colours:

@@ -4,17 +4,10 @@ import numpy as np
 from scipy import linalg, sparse
 
 from rag_hier.graph import RegionGraph
-from rag_hier.stats import Mean
 
 N_FACTORS = 16
 SHRINKAGE = 0.05
 MOST_PAIRS = 20_000
-
-
-def with_factors(graph: RegionGraph, descriptors: np.ndarray) -> RegionGraph:
-    """Give a graph the statistics "texture" and "squares", from a row of descriptors per node."""
-    factors = steady_factors(graph, descriptors)
-    return graph.with_stats(texture=Mean.from_values(factors), squares=Mean.from_values(factors**2))
 
 
 def steady_factors(graph: RegionGraph, descriptors: np.ndarray) -> np.ndarray:

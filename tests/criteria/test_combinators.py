@@ -82,6 +82,7 @@ def test_other_operands_order_the_pairs_that_are_certain():
     assert tree.hazards.tolist() == [np.inf, np.inf]
 
 
+@pytest.mark.compiled
 def test_many_operands_share_one_statistic():
     graph, total = chain(X, Y), functools.reduce(operator.add, [x] * 1500)
     np.testing.assert_allclose(total.scores(graph), 1500 * X)

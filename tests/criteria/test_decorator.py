@@ -49,6 +49,7 @@ def test_it_is_an_ordinary_object():
         rh.agglomerate(GRAPH, Contrast)
 
 
+@pytest.mark.compiled
 def test_a_sweep_and_a_combination_compile_nothing():
     rh.agglomerate(GRAPH, Contrast() | cr.PoissonPoints(expected=2))
     with event.install_recorder("numba:compile") as compilations:
@@ -131,6 +132,7 @@ def test_a_bad_score_names_its_pair(kind, value):
         rh.agglomerate(chain, Broken())
 
 
+@pytest.mark.compiled
 def test_scipy_needs_compiled_false():
     def Earth(a, b, edge):
         return wasserstein_distance(a.lab, b.lab)

@@ -65,8 +65,8 @@ def assert_same_tree(graph, criterion, **options):
 
 
 @pytest.mark.parametrize("criterion", ANY_PAIR + TOUCHING, ids=repr)
-def test_touching_pairs(criterion):
-    for seed in range(25):
+def test_touching_pairs(criterion, seeds):
+    for seed in seeds(25):
         rng = np.random.default_rng(seed)
         graph = random_graph(rng, 50)
         assert_same_tree(graph, criterion, **random_constraints(rng, graph.n_nodes))
@@ -76,8 +76,8 @@ def test_touching_pairs(criterion):
 @pytest.mark.parametrize(
     "reach", [{}, {"neighbors": 2}, {"neighbors": "all"}, {"all_pairs_at": 6}], ids=str
 )
-def test_every_way_to_fuse(arity, reach):
-    for seed in range(48):
+def test_every_way_to_fuse(arity, reach, seeds):
+    for seed in seeds(48):
         rng = np.random.default_rng(seed)
         graph = random_graph(rng, 12 if arity == 4 else 17)
         constraints = random_constraints(rng, graph.n_nodes)

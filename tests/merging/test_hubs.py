@@ -36,9 +36,9 @@ def graph_with_hubs(rng, n):
 
 
 @pytest.mark.parametrize("criterion", DRIFTING, ids=repr)
-def test_same_tree_as_without_sleep(criterion, monkeypatch):
+def test_same_tree_as_without_sleep(criterion, monkeypatch, seeds):
     assert criterion.drift is not None
-    for seed in range(30):
+    for seed in seeds(30):
         rng = np.random.default_rng(seed)
         graph = graph_with_hubs(rng, n := 200)
         choices = {
@@ -56,6 +56,7 @@ def test_same_tree_as_without_sleep(criterion, monkeypatch):
         assert sleepy.scores.tolist() == plain.scores.tolist(), seed
 
 
+@pytest.mark.compiled
 @pytest.mark.parametrize("levels", [1, 3, 10**6])
 def test_a_star_takes_few_scores(levels):
     scored = []

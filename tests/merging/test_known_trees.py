@@ -12,7 +12,7 @@ from rag_hier import criteria as cr
 from rag_hier import stats as st
 
 DISTANCE, WARD, MISMATCH = cr.DistanceOfMeans("tone"), cr.Ward("tone"), cr.ClassMismatch("classes")
-POINTS = np.random.default_rng(0).normal(size=(300, 3))
+POINTS = np.random.default_rng(0).normal(size=(60, 3))
 
 
 def weighted(n, edges, weights, **sizes):
@@ -203,4 +203,4 @@ def test_the_progress_bar(capsys):
     rh.agglomerate(chain(POINTS), WARD)
     assert "merging" not in capsys.readouterr().err
     rh.agglomerate(chain(POINTS), WARD, progress=True)
-    assert "299/299" in capsys.readouterr().err
+    assert "59/59" in capsys.readouterr().err

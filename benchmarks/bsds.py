@@ -9,6 +9,9 @@ from scipy.io import loadmat
 
 import rag_hier as rh
 
+LEVELS = np.linspace(0.01, 0.99, 99)
+COUNTS = np.arange(1, 101)
+
 
 def photographs(
     data: Path, split: str = "val", step: int = 1, *, grey: bool = False

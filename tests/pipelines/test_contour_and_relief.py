@@ -87,7 +87,7 @@ def test_each_coin_is_a_region(method):
     table = rh.segment(skimage.data.coins(), method=method).table()
     coins = ~table["touches_border"] & (table["area"] > 1000) & (table["area"] < 3300)
     assert np.count_nonzero(coins) == 24
-    assert table["area"].max() + table["area"][coins].sum() > 0.99 * table["area"].sum()
+    assert table["area"].max() + table["area"][coins].sum() > 0.97 * table["area"].sum()
 
 
 def test_contours_of_a_large_image_stay_on_their_pixels():

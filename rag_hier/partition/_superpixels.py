@@ -16,7 +16,8 @@ from rag_hier.partition._flood import from_classes
 
 _ROUNDS = 3
 _CONTRAST = 1.5  # the spread of the colours, in cell widths
-_HALO = 4  # cells that a block of a Dask array sees around it; farther ones hardly ever count
+_HALO = 1.5, 4  # cells that a block of a Dask array sees around it; farther ones hardly count
+AFFORDABLE_HALO = {2: 128, 3: 32}  # by dimension, in pixels
 _GRAIN = 200_000  # pixels that make a thread worth starting
 
 
@@ -94,7 +95,8 @@ def superpixels(
         return from_classes(nearest, min_size=min_size, mask=known, spacing=spacing)
 
     if is_lazy(pixels):
-        return stitched(partition, pixels, inside, _HALO * widths)
+        halo = np.clip(AFFORDABLE_HALO[len(shape)], *np.outer(_HALO, widths))
+        return stitched(partition, pixels, inside, halo)
     return partition(tuple(slice(0, n) for n in shape), pixels, inside)
 
 

@@ -1,12 +1,16 @@
 """What a recipe does to honour the count that was asked for."""
 
+from typing import Any
+
 import numpy as np
 
 from rag_hier._checks import check_count, check_grid, is_lazy
+from rag_hier.features import smooth
 from rag_hier.features._blocks import cut
 from rag_hier.features._grid import relative_spacing
 from rag_hier.features._sample import count_inside
-from rag_hier.partition import superpixels
+from rag_hier.partition import from_classes, superpixels
+from rag_hier.partition._superpixels import AFFORDABLE_HALO
 from rag_hier.pipelines._request import Request
 
 MOST_LEAVES = {2: 400_000, 3: 150_000}
@@ -19,15 +23,30 @@ def enough_superpixels(image: np.ndarray, size: float, request: Request) -> np.n
     if is_lazy(image):
         size = max(size, _least_size(request))
     while size >= 2:
-        fine = superpixels(
-            image, size=size, channel_axis=-1, spacing=request.spacing, mask=request.mask
-        )
+        fine = _superpixels(image, size, request)
         if fine.max() >= wanted:
             return fine
         size /= 2
     if is_lazy(image):  # every pixel is a region, so the graph is larger than the image
         return cut(_every_pixel(request), image.chunks[:-1])
     return _every_pixel(request)
+
+
+def _superpixels(image: Any, size: float, request: Request) -> Any:
+    """Those too wide for the halo of a block are drawn on a coarser grid."""
+    steps = relative_spacing(request.spacing, len(request.shape))
+    factors = np.ceil(2 * size / steps / AFFORDABLE_HALO[len(steps)]).astype(int).tolist()
+    if not is_lazy(image) or max(factors) == 1:
+        return superpixels(
+            image, size=size, channel_axis=-1, spacing=request.spacing, mask=request.mask
+        )
+    blurred = smooth(image, max(factors) / 2, spacing=steps, mask=request.mask)
+    thinned, steps = blurred[*(slice(None, None, f) for f in factors)], steps * factors
+    labels: Any = superpixels(thinned, size=size / steps.min(), channel_axis=-1, spacing=steps)
+    for axis, factor in enumerate(factors):
+        labels = labels.repeat(factor, axis)
+    labels = cut(labels[*map(slice, request.shape)], image.chunks[:-1])
+    return labels if request.mask is None else from_classes(labels, mask=request.mask)
 
 
 def _least_size(request: Request) -> float:

@@ -9,6 +9,7 @@ from skimage.measure import label
 import rag_hier as rh
 from rag_hier._checks import is_lazy
 from rag_hier.metrics import matched_accuracy
+from rag_hier.partition._superpixels import AFFORDABLE_HALO
 from rag_hier.pipelines._table import region_table
 
 IMAGE, TRUTH = rh.data.mosaic((256, 256), n_textures=3)
@@ -33,7 +34,8 @@ def test_segment_agrees_with_memory_and_shows_no_seams():
     assert share_of_boundary(leaves, seams) < 2 * share_of_boundary(leaves, np.arange(1, 256))
 
 
-def test_a_mask_hides_whole_blocks_and_a_limit_widens_the_leaves():
+def test_a_mask_hides_whole_blocks_and_a_limit_widens_the_leaves(monkeypatch):
+    monkeypatch.setitem(AFFORDABLE_HALO, 2, 16)  # so that they are drawn on a coarser grid
     mask = np.indices(IMAGE.shape).max(axis=0) >= 140
     image = da.from_array(np.where(mask, IMAGE, np.nan), 128)
     with dask.config.set({"rag_hier.max-leaves": 150}):

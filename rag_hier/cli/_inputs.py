@@ -14,8 +14,8 @@ from rag_hier.io._atomic import PathLike
 from rag_hier.io._read import ImageFile
 from rag_hier.io._units import symbol_of
 
-_WORK_BYTES = {2: 250, 3: 450}  # per pixel, at the peak of the hungriest method
-_WORK_BYTES_PER_CHANNEL = 16
+_PEAK_BYTES = 120, 12  # for each pixel, and for each of its channels
+_PEAK_BYTES_WITH_DESCRIPTORS = 350, 24
 _LARGE_ZARR = 2**24  # pixels
 
 
@@ -30,7 +30,8 @@ def by_blocks(file: ImageFile, args: Namespace) -> bool:
     if args.scheduler is not None or ("Zarr" in file.format and file.n_pixels > _LARGE_ZARR):
         return True
     try:
-        check_room(file, "convert it to a tiled TIFF or Zarr, which is segmented by blocks")
+        remedy = "convert it to a tiled TIFF or Zarr, which is segmented by blocks"
+        check_room(file, remedy, describes_pixels=bool(args.scribbles or args.model))
     except MemoryError:
         if file.has_blocks:
             return True
@@ -38,9 +39,10 @@ def by_blocks(file: ImageFile, args: Namespace) -> bool:
     return False
 
 
-def check_room(file: ImageFile, remedy: str) -> None:
+def check_room(file: ImageFile, remedy: str, *, describes_pixels: bool) -> None:
     """Refuse a file that could not be segmented in memory, before it is decoded."""
-    per_pixel = _WORK_BYTES[file.ndim] + _WORK_BYTES_PER_CHANNEL * file.n_channels
+    fixed, per_channel = _PEAK_BYTES_WITH_DESCRIPTORS if describes_pixels else _PEAK_BYTES
+    per_pixel = fixed + per_channel * file.n_channels
     job = f"{file.path}, with {file.n_pixels:,} pixels,"
     check_memory(max(file.n_bytes, per_pixel * file.n_pixels), job, remedy)
     if file.n_pixels > MAX_INDEX:

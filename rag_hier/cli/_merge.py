@@ -150,7 +150,9 @@ def _load(args: Namespace) -> dict[str, Image]:
     images = {}
     for role, file in files.items():
         if args.scheduler is None:
-            _inputs.check_room(file, "pass --scheduler, to work by blocks")
+            _inputs.check_room(
+                file, "pass --scheduler, to work by blocks", describes_pixels=role == "image"
+            )
         images[role] = image = _inputs.load(file, args, args.mask, args.scheduler is not None)
         _inputs.check_shape(file.path, image, next(iter(images.values())).shape)
         if role == "boundary" and image.channel_axis is not None:

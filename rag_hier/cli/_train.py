@@ -21,7 +21,8 @@ def run(args: Namespace) -> None:
 
     images, scribbles = [], []
     for path, mask, marks in zip(paths, masks, marked, strict=True):
-        _inputs.check_room(file := _inputs.open_image(path, args), "train on a crop of it")
+        file = _inputs.open_image(path, args)
+        _inputs.check_room(file, "train on a crop of it", describes_pixels=True)
         images.append(_inputs.load(file, args, mask))
         scribbles.append(_inputs.load_labels(str(marks), images[-1].shape))
         _inputs.describe(path, images[-1], args)

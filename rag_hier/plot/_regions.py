@@ -146,9 +146,8 @@ def top_of(tree: Dendrogram, n_regions: int, stats: Sequence[str] = ()) -> Dendr
     """The tree above a cut, with only these statistics: others may be slow or unable to merge."""
     graph = image_graph(tree.graph)
     light = dataclasses.replace(graph, _stats={n: graph.stats[n] for n in stats}, _geometry={})
-    return Dendrogram(tree.parents, tree._keys, **tree._options() | {"graph": light}).prune(
-        n_regions
-    )
+    options: dict[str, Any] = tree._options() | {"graph": light}
+    return Dendrogram(tree.parents, tree._keys, **options).prune(n_regions)
 
 
 def as_binary(tree: Dendrogram) -> tuple[Dendrogram, np.ndarray]:

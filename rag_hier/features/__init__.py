@@ -4,6 +4,7 @@ Everything takes 2-D and 3-D images and a mask. Sizes are in pixels of the fines
 descriptors lie on the last axis.
 """
 
+from rag_hier.features._autocorrelation import autocorrelation_factors
 from rag_hier.features._classify import Codebook, classify
 from rag_hier.features._colour import hue_gradient, lsh, lsh_gradient
 from rag_hier.features._factors import PCA, CorrespondenceAnalysis
@@ -21,6 +22,7 @@ __all__ = [
     "PCA",
     "Codebook",
     "CorrespondenceAnalysis",
+    "autocorrelation_factors",
     "class_gradient",
     "classify",
     "derivatives",

@@ -86,11 +86,23 @@ def segment(
     for name, count in ("n_regions", n_regions), ("n_classes", n_classes):
         if count is not None:
             check_count(count, name, 1, n_pixels)
+    if n_regions is not None and inside is not None and not is_lazy(inside):
+        _check_pieces(inside, n_regions)
     sizes, random = as_spacing(spacing, pixels.ndim - 1), np.random.default_rng(rng)
     request = Request(pixels, inside, sizes, n_regions, n_classes, random, progress)
     if scribbles is None:
         return RECIPES[method](request)
     return scribbled(request, scribbles, method, RECIPES[method])
+
+
+def _check_pieces(mask: np.ndarray, n_regions: int) -> None:
+    from scipy import ndimage as ndi
+
+    if (n_pieces := ndi.label(mask)[1]) > n_regions:
+        raise ValueError(
+            f"n_regions must be at least {n_pieces}, not {n_regions}: regions are connected, and "
+            f"the mask has {n_pieces} separate pieces. n_classes can join them"
+        )
 
 
 def _check_by_blocks(method: str, scribbles: Any) -> None:

@@ -26,7 +26,9 @@ def texture(request: Request) -> Segmentation:
     describer = Describer.fit(request.pixels, mask, spacing)
     tones = describer.tones(request.pixels, mask)
     fine = enough_superpixels(tones, _width(request), request)
-    graph = describer.describe(RegionGraph.from_labels(fine, spacing=spacing, mask=mask), tones, mask)
+    graph = describer.describe(
+        RegionGraph.from_labels(fine, spacing=spacing, mask=mask), tones, mask
+    )
     merger = Merger.of(graph)
     parts = merger.parts(graph, *counts, request.progress)
     if 4 * parts.max() <= graph.n_nodes:

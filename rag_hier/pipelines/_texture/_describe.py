@@ -8,6 +8,7 @@ from scipy import sparse
 
 from rag_hier._checks import is_lazy
 from rag_hier._jit import thread_map
+from rag_hier.features._autocorrelation import autocorrelation_factors
 from rag_hier.features._factors import sample_rows
 from rag_hier.features._grid import Box, clipped, extent, grown, tiles, within
 from rag_hier.features._laws import mirrored, responses, tap_steps
@@ -15,7 +16,6 @@ from rag_hier.features._smooth import average
 from rag_hier.features._tones import ToneScale
 from rag_hier.graph import RegionGraph
 from rag_hier.graph._blocks import add_up
-from rag_hier.pipelines._texture._factors import steady_factors
 from rag_hier.stats import Mean
 from rag_hier.stats._histograms import quantile_edges
 
@@ -63,7 +63,8 @@ class Describer(NamedTuple):
         plain, energies = np.hsplit(means, [N_PLAIN * tones.shape[-1]])
         tone, tone_squares, *above = plain.reshape(len(means), -1, N_PLAIN).transpose(2, 0, 1)
         shares = -np.diff(above, axis=0, prepend=1, append=0)
-        factors = steady_factors(graph, np.hstack([tone, *np.sqrt(shares.clip(0)), energies]))
+        rows = np.hstack([tone, *np.sqrt(shares.clip(0)), energies])
+        factors = autocorrelation_factors(rows, graph.edges)
         unused = (0, 0), (0, N_TONES - tone.shape[1])  # one layout serves grey and colour
         return graph.with_stats(
             texture=Mean.from_values(factors),
@@ -98,32 +99,43 @@ class Describer(NamedTuple):
         return total[:-1]
 
     def planes(self, tones: np.ndarray, mask: np.ndarray | None, core: Box) -> np.ndarray:
-        """The (descriptors, pixels) values on a box: bins, tones, and logarithms of energies."""
-        outer = grown(core, self.reach)
-        known, shape = clipped(outer, tones.shape[:-1]), extent(core)
-        padded = [
-            mirrored(tone, None if mask is None else mask[known], np.array(self.reach))
-            for tone in np.moveaxis(tones[known], -1, 0)
-        ]
-        wanted = within(outer, grown(known, self.reach))
-        brightness, *colours = (plane[wanted] for plane in padded)
-        own = np.moveaxis(tones[core], -1, 0).reshape(len(padded), 1, -1)
-        n_plain, n_laws = N_PLAIN * len(own), N_SCALES * (3 ** len(shape) - 1)
-        out = np.empty((n_plain + n_laws + len(COLOUR_SIGMAS) * len(colours), *shape), np.float32)
-        plain, energies = out[:n_plain].reshape(len(own), N_PLAIN, -1), out[n_plain:]
+        """The (descriptors, pixels) values on a box: the plain ones, then the log energies."""
+        brightness, *colours = self._surroundings(tones, mask, core)
+        own = np.moveaxis(tones[core], -1, 0).reshape(tones.shape[-1], 1, -1)
+        n_laws = N_SCALES * (3 ** len(core) - 1)
+        ends = np.cumsum([N_PLAIN * len(own), n_laws, *[len(COLOUR_SIGMAS)] * len(colours)])
+        out = np.empty((ends[-1], *extent(core)), np.float32)
+        first, laws, *bands = np.split(out, ends[:-1])
+        plain = first.reshape(len(own), N_PLAIN, -1)
         plain[:, :1], plain[:, 1:2], plain[:, 2:] = own, own**2, own > self.edges.T[..., None]
-        responses(brightness, self.steps, energies[:n_laws])
-        targets = iter(energies[n_laws:])
-        for colour in colours:
-            finer = colour = np.ascontiguousarray(colour[..., None])
-            for sigma in COLOUR_SIGMAS:
-                blurred = average(colour, sigma * self.steps[-1] / self.steps.max(), None)
-                next(targets)[:] = (finer - blurred)[*within(core, outer), 0]
-                finer = blurred
-        np.abs(energies, out=energies)
+        responses(brightness, self.steps, laws)
+        for colour, target in zip(colours, bands, strict=True):
+            self._band_pass(colour, target)
+        energies = np.abs(out[len(first) :], out=out[len(first) :])
         energies += FLOOR
         np.log(energies, out=energies)
-        return out.reshape(len(out), math.prod(shape))
+        return out.reshape(len(out), -1)
+
+    def _surroundings(
+        self, tones: np.ndarray, mask: np.ndarray | None, core: Box
+    ) -> list[np.ndarray]:
+        """Each tone on a box and its margins, mirrored where the image or the mask ends."""
+        outer = grown(core, self.reach)
+        known = clipped(outer, tones.shape[:-1])
+        inside, wanted = (
+            None if mask is None else mask[known],
+            within(outer, grown(known, self.reach)),
+        )
+        planes = np.moveaxis(tones[known], -1, 0)
+        return [mirrored(plane, inside, np.array(self.reach))[wanted] for plane in planes]
+
+    def _band_pass(self, padded: np.ndarray, out: np.ndarray) -> None:
+        """Differences of Gaussians. Colour seldom has directions that brightness lacks."""
+        finer = colour = np.ascontiguousarray(padded[..., None])
+        for sigma, target in zip(COLOUR_SIGMAS, out, strict=True):
+            blurred = average(colour, sigma * self.steps[-1] / self.steps.max(), None)
+            target[:] = (finer - blurred)[*(slice(r, -r) for r in self.reach), 0]
+            finer = blurred
 
 
 def _sum_by_owner(planes: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.hierarchy._cuts import split_pieces
 from rag_hier.merging import agglomerate
-from rag_hier.pipelines._texture._classes import Mixture
+from rag_hier.pipelines._texture._classes import settle
 from rag_hier.pipelines._texture._criteria import Abrupt, Distinct, Unlike
 from rag_hier.pipelines._texture._rebuild import regions_of, roots_of, stacked
 
@@ -17,10 +17,8 @@ PART_LEVEL, CLASS_PART_LEVEL = 0.08, 0.03
 """Superpixels merge into parts up to this cost. Classes need finer ones, to find small spots."""
 DOUBTFUL = (1.0, 3.0)
 """Two regions are one texture below the first cost, and two above the second."""
-CLASS_LEVELS = (0.15, 0.5, 1.3)
-"""The costs up to which parts merge with their neighbours only, in each trial of classes."""
-MOST_SETTLED = 10_000_000
-"""Parts times classes. Beyond this, parts keep the class that the merges gave them."""
+SPOT_LEVEL = 0.4
+"""If no region stands out, classes are sought among the places that differ by this much."""
 
 
 class Merger(NamedTuple):
@@ -44,13 +42,18 @@ class Merger(NamedTuple):
         return cls(cell, face, rough, Distinct(cell, face, 22 * chance), anywhere)
 
     def parts(
-        self, graph: RegionGraph, n_regions: int | None, n_classes: int | None, progress: bool | None
+        self,
+        graph: RegionGraph,
+        n_regions: int | None,
+        n_classes: int | None,
+        progress: bool | None,
     ) -> np.ndarray:
         """Group the nodes, from 1, into parts of one texture: well over the count asked for."""
         tree = agglomerate(graph, self.rough, progress=progress)
         wanted = n_regions or n_classes or 0
         level = CLASS_PART_LEVEL if n_classes else PART_LEVEL
-        return _cut(tree, max(_count_above(tree, level), wanted + wanted // 2) + 4)
+        count = max(_count_above(tree, level), wanted + wanted // 2) + 4
+        return tree.cut_nodes(min(count, graph.n_nodes))
 
     def finish(
         self, graph: RegionGraph, parts: np.ndarray, n_regions: int | None, n_classes: int | None
@@ -67,32 +70,23 @@ class Merger(NamedTuple):
 
     def _through_classes(self, graph: RegionGraph, n_classes: int) -> list[Dendrogram]:
         """Complete each connected piece of a class, then each class, then join the classes."""
-        classes = self._classify(graph, min(n_classes, graph.n_nodes)) + 1
+        classes = self._classify(graph, min(n_classes, graph.n_nodes))
         pieces = _merge(graph, self.fine, seeds=split_pieces(classes, graph.edges))
         firsts = np.unique(roots_of(pieces), return_index=True)[1]
         whole = _merge(regions_of(pieces), self.anywhere, neighbors="all", seeds=classes[firsts])
         return [pieces, whole, _merge(regions_of(whole), self.anywhere, neighbors="all")]
 
     def _classify(self, graph: RegionGraph, n_classes: int) -> np.ndarray:
-        """The likeliest of a few trials, which trust the merges of neighbours more or less far."""
-        tree, mixture = _merge(graph, self.fine), Mixture.of(graph, self.cell, self.face)
-        trials = []
-        for count in sorted({max(_count_above(tree, x), n_classes) for x in CLASS_LEVELS}):
-            regions = tree.cut_nodes(count)
-            joined = _merge(graph.contract(regions), self.anywhere, neighbors="all")
-            classes = joined.cut_nodes(n_classes)[regions - 1] - 1
-            if graph.n_nodes * n_classes > MOST_SETTLED:
-                return classes
-            trials.append(mixture.settle(classes))
-        return min(trials, key=mixture.energy)
+        """Merge neighbours into regions, then any regions into classes, and let the nodes move."""
+        tree = _merge(graph, self.fine)
+        level = DOUBTFUL[0] if _count_textures(tree) > len(tree.roots) else SPOT_LEVEL
+        regions = tree.cut_nodes(max(_count_above(tree, level), n_classes))
+        joined = _merge(graph.contract(regions), self.anywhere, neighbors="all")
+        return settle(graph, joined.cut_nodes(n_classes)[regions - 1], self.cell, self.face)
 
 
 def _merge(graph: RegionGraph, cost: cr.Criterion, **options: Any) -> Dendrogram:
     return agglomerate(graph, cost, progress=False, **options)
-
-
-def _cut(tree: Dendrogram, count: int) -> np.ndarray:
-    return tree.cut_nodes(min(count, tree.n_leaves))
 
 
 def _count_textures(tree: Dendrogram) -> int:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from rag_hier._jit import inline, kernel
+from rag_hier.features._autocorrelation import adjacency
 from rag_hier.graph import RegionGraph
-from rag_hier.pipelines._texture._factors import adjacency
 from rag_hier.stats import BoundaryMean, Mean
 from rag_hier.stats._samples import Faces
 
@@ -24,7 +24,8 @@ def with_seams(graph: RegionGraph, parts: np.ndarray, tones: np.ndarray) -> Regi
     graph = graph.with_stats(sharpness=Sharpness(tones))
     first, second = graph.edges.T
     weights = graph.length / graph.length.max(initial=0) * (parts[first] == parts[second])
-    links, sharp = (adjacency(graph, w) for w in (weights, weights * graph["sharpness"]))
+    links = adjacency(graph.edges, weights, graph.n_nodes)
+    sharp = adjacency(graph.edges, weights * graph["sharpness"], graph.n_nodes)
     totals = links.sum(axis=1) + 1e-9
     around = (links @ graph["texture"] + 1e-9 * graph["texture"]) / totals[:, None]
     return graph.with_stats(

@@ -207,4 +207,6 @@ class Leaf(Criterion):
 
 
 def _literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
     return repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)

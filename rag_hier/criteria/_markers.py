@@ -14,7 +14,7 @@ from rag_hier.criteria._directions import (
     lines_along,
     unit_vectors,
 )
-from rag_hier.criteria._grains import as_grain, grain_families
+from rag_hier.criteria._grains import check_grain, grain_families
 from rag_hier.criteria._inputs import needs_image
 from rag_hier.criteria._points import check_intensity
 from rag_hier.graph._graph import RegionGraph
@@ -164,7 +164,7 @@ def PoissonPlanes(a: Any, b: Any, edge: Any, *, shadows: Any, rate: float) -> fl
 
 def _check_grains(grain: Any, weights: Any, density: Any, expected: Any) -> None:
     check_intensity(density, expected)
-    as_grain(grain, weights)
+    check_grain(grain, weights)
 
 
 def _prepare_grains(
@@ -189,15 +189,15 @@ def BooleanMarkers(a: Any, b: Any, edge: Any, *, hits: Any, rate: float) -> floa
 
     Parameters
     ----------
-    grain : float, list of float, or array of bool
-        The physical radius of a ball; several radii, of which each germ draws one; or any
-        footprint in pixels, whose germ is at index ``shape // 2``.
+    grain : float, array of bool, or a list of either
+        The physical radius of a ball, or any footprint in pixels, whose germ is at index
+        ``shape // 2``. From a list, each germ draws one.
     density : float, optional
         The germs per unit of area or volume.
     expected : float, optional
         Instead, the mean number of grains that hit the domain.
     weights : list of float, optional
-        How often each radius is drawn. By default, all alike.
+        How often each of a list is drawn. By default, all alike.
     clip : bool
         Let germs fall only inside the image, which favours merges along its border.
 

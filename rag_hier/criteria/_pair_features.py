@@ -1,6 +1,7 @@
 """What a classifier sees of pairs of regions: the same rows in training and in merging."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -28,6 +29,8 @@ class Describer(NamedTuple):
     function: Callable[[Any, Any, Any], Any]
     of_regions: list[str]
     of_edge: list[str]
+    listed: dict[str, str]
+    """The part of each statistic that varies in size, and so fits no column."""
 
     @classmethod
     def of(cls, features: Features, graph: RegionGraph) -> Self:
@@ -37,28 +40,42 @@ class Describer(NamedTuple):
         else:
             function, names = compare, [n for n in features if n not in ("area", "length")]
         regions = [name for name in names if graph.statistic(name).of == "region"]
-        return cls(function, ["area", *regions], ["length", *(n for n in names if n not in regions)])
+        listed = {n: graph.stats[n].listed[0] for n in regions if graph.stats[n].ragged}
+        return cls(
+            function,
+            ["area", *regions],
+            ["length", *(n for n in names if n not in regions)],
+            listed,
+        )
 
     def edges(self, graph: RegionGraph, chosen: np.ndarray) -> np.ndarray:
         """The rows of some edges of a graph."""
 
         def gather(names: list[str], index: np.ndarray) -> SimpleNamespace:
-            return _map(lambda v: v[index], SimpleNamespace(**{n: graph[n] for n in names}))
+            return _map(lambda v: v[index], self._read(graph.__getitem__, names))
 
         a, b = (gather(self.of_regions, nodes) for nodes in graph.edges[chosen].T)
         return self._rows(a, b, gather(self.of_edge, chosen))
 
     def candidates(self, a: Any, b: Any, edge: Any) -> np.ndarray:
         """The rows of one region with its candidates, as the merge loop shows them."""
-        one, many = _read(a, self.of_regions), _read(b, self.of_regions)
+        one, many = (self._read(partial(getattr, view), self.of_regions) for view in (a, b))
         repeated = _map(lambda value: np.asarray(value)[None].repeat(len(many.area), 0), one)
-        return self._rows(repeated, many, _read(edge, self.of_edge))
+        return self._rows(repeated, many, self._read(partial(getattr, edge), self.of_edge))
+
+    def _read(self, get: Callable[[str], Any], names: list[str]) -> SimpleNamespace:
+        values = {name: get(name) for name in names}
+        for name in self.listed.keys() & values.keys():
+            delattr(values[name], self.listed[name])
+        return SimpleNamespace(**values)
 
     def _rows(self, a: Any, b: Any, edge: Any) -> np.ndarray:
         columns, count = self.function(a, b, edge), len(a.area)
         columns = columns if isinstance(columns, list | tuple) else [columns]
         if not columns or any(np.shape(column)[:1] != (count,) for column in columns):
-            raise ValueError(f"features must return a list of arrays with one row per pair, {count}")
+            raise ValueError(
+                f"features must return a list of arrays with one row per pair, {count}"
+            )
         rows = np.concatenate([np.reshape(c, (count, -1)) for c in columns], axis=1, dtype=float)
         if not np.isfinite(rows).all():
             column = np.argwhere(~np.isfinite(rows))[0, 1]
@@ -82,10 +99,6 @@ def compare(a: Any, b: Any, edge: Any) -> list[np.ndarray]:
         columns += [np.where(swap, q, p), np.where(swap, p, q), gap]
         columns += [np.linalg.norm(gap, axis=1)] * (gap.shape[1] > 1)
     return columns + _tables(edge)[1:]
-
-
-def _read(view: Any, names: list[str]) -> SimpleNamespace:
-    return SimpleNamespace(**{name: getattr(view, name) for name in names})
 
 
 def _map(function: Callable[[Any], Any], values: Any) -> Any:

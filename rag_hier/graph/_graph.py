@@ -24,6 +24,8 @@ from rag_hier.stats._table import accumulate, contract
 
 _GRAIN = 500_000  # samples that make a thread worth starting
 
+_GEOMETRIES_KEPT = 8
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class RegionGraph:
@@ -227,6 +229,8 @@ class RegionGraph:
         pending = {s: None for s in more.values() if s.rows is None}
         done = self._collect(list(pending), faces) if pending else {}
         self._geometry.update({s.key: done[s] for s in pending if s.key is not None})
+        for key in list(self._geometry)[:-_GEOMETRIES_KEPT]:  # a sweep must not fill the memory
+            self._geometry.pop(key, None)
         stats = {name: done.get(summary, summary) for name, summary in more.items()}
         for name, summary in stats.items():
             count, what = (

@@ -51,7 +51,7 @@ def pack(graph: Any) -> Any:
     def attributes(of: str, size: str) -> list[dict[str, Any]]:
         stats = {name: s for name, s in graph.stats.items() if s.of == of}
         return [
-            {size: value} | {name: s.view(s.rows[i].copy()) for name, s in stats.items()}
+            {size: value} | {name: s.value_of(i) for name, s in stats.items()}
             for i, value in enumerate(graph[size].tolist())
         ]
 

@@ -162,6 +162,14 @@ class Summary:
             )
         return values
 
+    def value_of(self, index: int) -> Any:
+        """A copy of the value of one node or edge."""
+        value = self.view(self.rows[index].copy())
+        if self.ragged:
+            (name, width), (start, stop) = self.listed, self.offsets[index : index + 2]
+            setattr(value, name, self.items[start:stop].reshape(-1, width).copy())
+        return value
+
     def __repr__(self) -> str:
         held = "not collected" if self.rows is None else f"{len(self.rows)} × {self.fields}"
         return f"<{type(self).__name__}: {held}>"

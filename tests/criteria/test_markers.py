@@ -41,6 +41,19 @@ def test_boxes_are_exact_at_any_spacing(spacing):
     assert hazard(labels[0], lines, spacing[1:]) == pytest.approx(2 * (b + c) / np.pi, rel=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("ndim", "kind", "error"), [(2, cr.PoissonLines, 3e-4), (3, cr.PoissonPlanes, 0.01)]
+)
+def test_a_slanted_needle_is_hit_by_its_mean_width(ndim, kind, error):
+    for end in np.random.default_rng(0).integers(1, 40, (10, ndim)):
+        labels = np.zeros(end + 1, int)
+        labels[*np.linspace(0, end, 60).round().astype(int).T] = np.arange(60) // 30 + 1
+        hull = rh.RegionGraph.from_labels(labels > 0, stats={"hull": rh.stats.ConvexHull()})["hull"]
+        assert hazard(labels, kind(density=1)) == pytest.approx(
+            hull.mean_width[1], rel=error * 1.01
+        )
+
+
 def test_lines_may_cross_the_hull_and_miss_the_region():
     assert hazard([[[1, 1], [2, 0]]], cr.PoissonLines(density=1)) == pytest.approx(3.4, rel=0.006)
     assert hazard(tripod(), cr.PoissonLines(density=1)) == pytest.approx(27.75, rel=0.008)
@@ -83,6 +96,12 @@ def test_any_footprint_is_a_dilation_by_its_reflection(shape, clip):
     germs = np.unique(np.concatenate(germs), axis=0)
     count = ((germs >= 0) & (germs < shape)).all(1).sum() if clip else len(germs)
     assert hazard(labels, cr.BooleanMarkers(grain, density=1, clip=clip)) == count
+
+
+def test_each_germ_draws_its_footprint():
+    diagonal, bar = np.eye(3, dtype=bool), np.ones((1, 4), int)
+    grains = cr.BooleanMarkers([diagonal, bar], density=4, weights=[1, 3])
+    assert hazard(BLOCK, eval(repr(grains), vars(cr))) == hazard(BLOCK, grains) == 14 + 3 * 12
 
 
 class Scene:

@@ -66,8 +66,10 @@ def _count(
     codes = as_integers(classes if mask is None else np.where(mask, classes, 0), "classes")
     if codes.min() < 0:
         raise ValueError(f"classes must not be negative, but holds {codes.min()}")
+    if codes.max() > 255:  # perhaps a few sparse values
+        codes = np.searchsorted(np.unique(codes), codes)
     shape = *(int(index.max()) + 1 for index in blocks), int(codes.max()) + 1
-    check_memory(24 * math.prod(shape), "counting these classes", "number them from 0, with no gap")
+    check_memory(24 * math.prod(shape), "counting these classes", "use fewer classes")
     cells = np.ravel_multi_index((*blocks, codes.astype(np.int32, copy=False)), shape)
     counts = np.bincount(cells.ravel() if mask is None else cells[mask], minlength=math.prod(shape))
     return counts.reshape(shape).astype(np.float32)

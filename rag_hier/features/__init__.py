@@ -13,6 +13,7 @@ from rag_hier.features._granulometry import granulometry
 from rag_hier.features._lab import lab
 from rag_hier.features._laws import laws
 from rag_hier.features._leveling import leveling
+from rag_hier.features._noise_fraction import MinimumNoiseFraction
 from rag_hier.features._oriented import derivatives, gabor, orientation
 from rag_hier.features._smooth import smooth
 from rag_hier.features._tones import tones
@@ -22,6 +23,7 @@ __all__ = [
     "PCA",
     "Codebook",
     "CorrespondenceAnalysis",
+    "MinimumNoiseFraction",
     "autocorrelation_factors",
     "class_gradient",
     "classify",

@@ -40,7 +40,7 @@ def disturbed(scene, truth, seed):
 
 
 def fields(n_fields, n_classes, seed, shape=(145, 145), n_bands=100):
-    """A scene, its classes and their connected pieces. Fields and lighting vary; bands are noisy."""
+    """A scene, its classes and their connected pieces. Fields and light vary; bands are noisy."""
     rng = np.random.default_rng(seed)
     away = np.ones(shape, bool)
     away.flat[rng.choice(away.size, n_fields, replace=False)] = False

@@ -90,7 +90,9 @@ def _predictor(model: Any) -> Callable[[np.ndarray], np.ndarray]:
         check_is_fitted(model)
     if (classes := np.asarray(getattr(model, "classes_", [0, 1])).tolist()) != [0, 1]:
         raise ValueError(f"the classes must be 0 (merge) and 1 (stay apart), not {classes}")
-    forest = Forest.of(model) if type(model) in (ExtraTreesClassifier, RandomForestClassifier) else None
+    forest = (
+        Forest.of(model) if type(model) in (ExtraTreesClassifier, RandomForestClassifier) else None
+    )
     width = getattr(model, "n_features_in_", None)
 
     def predict(rows: np.ndarray) -> np.ndarray:

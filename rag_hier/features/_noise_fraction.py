@@ -5,9 +5,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier.features._factors import SAMPLE, Factors, as_descriptors
+from rag_hier.features._factors import Factors, as_descriptors
 from rag_hier.features._sample import places, values_at
 
+SAMPLE = 25_000
+"""More pixels than other factors look at: the weakest directions of the noise matter here."""
 SHRINKAGE = 1e-3
 """The share of each band's noise that is taken to be its own, so that no blend has none."""
 
@@ -49,7 +51,7 @@ class MinimumNoiseFraction(Factors):
         channel_axis: int | None = -1,
         mask: ArrayLike | None = None,
     ) -> Self:
-        """Find the axes, from at most 10,000 random pixels of the mask and their neighbours."""
+        """Find the axes, from at most 25,000 random pixels of the mask and their neighbours."""
         from scipy.linalg import eigh
 
         pixels, inside = as_descriptors(descriptors, channel_axis, mask)
@@ -80,7 +82,7 @@ def _sample(pixels: Any, mask: Any, rng: np.random.Generator) -> tuple[np.ndarra
     here = places(shape, mask, lambda n: np.sort(rng.choice(n, min(n, SAMPLE), replace=False)))
     points = np.array(np.unravel_index(here, shape))
     axis, first = np.nonzero(points + 1 < np.array(shape)[:, None])
-    there = np.ravel_multi_index(points[:, first] + np.eye(len(shape), dtype=int)[:, axis], shape)
+    there = here[first] + np.cumprod([1, *shape[:0:-1]])[::-1][axis]
     if mask is not None and len(there):
         inside = values_at(mask[..., None], there)[:, 0]
         first, there = first[inside], there[inside]

@@ -53,7 +53,8 @@ def train(
     --------
     >>> import rag_hier as rh
     >>> def row(tones):
-    ...     return RegionGraph.from_labels([range(len(tones))], stats={"tone": rh.stats.Mean([tones])})
+    ...     stats = {"tone": rh.stats.Mean([tones])}
+    ...     return RegionGraph.from_labels([range(len(tones))], stats=stats)
     >>> tones = np.repeat([0, 5, 1, 7, 3, 9, 2, 6], 3)
     >>> learned = train(row(tones), tones)
     >>> rh.agglomerate(row([8, 8, 2, 2, 2]), learned).cut(level=0.5)
@@ -66,8 +67,9 @@ def train(
     model = _forest(random) if classifier is None else clone(classifier, safe=False)
     learned, found = Learned(model, features), list[Pairs]()
     for _ in range(check_count(rounds, "rounds")):
-        options = {"guide": learned if found else None, "ignore": ignore, "rng": random}
-        found += [training_pairs(graph, truth, features, **options) for graph, truth in examples]
+        guide = learned if found else None
+        for graph, truth in examples:
+            found.append(training_pairs(graph, truth, features, guide=guide, ignore=ignore, rng=random))
         model.fit(*_joined(found))
     return learned
 

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from rag_hier import features, stats
 from rag_hier.features._grid import relative_spacing
 from rag_hier.features._sample import count_inside
@@ -14,35 +16,42 @@ from rag_hier.pipelines._result import Segmentation
 from rag_hier.pipelines._spectral._classes import COMPACT, classes, tree_through
 
 N_FACTORS = 10
-WIDTH, MOST_LEAVES = 3, 120_000
-"""Superpixels are this wide, or wider in a scene that would have more than so many."""
-CONTOUR_PRICE = 1.0
-"""With no count: the squared error, per factor and in units of noise, worth a pixel of contour."""
+LEAF_PIXELS = 9
+MOST_PIXELS, N_SUPERPIXELS = 500_000, 60_000
+"""A larger scene starts from so many superpixels, not from its pixels."""
+CONTOUR_PRICE = 3.0
+"""With no count, a pixel of contour costs this many times the variance of the scene."""
 
 
 def spectral(request: Request) -> Segmentation:
-    """Merge superpixels by their mean spectra, measured in units of the noise."""
-    mask, spacing = request.mask, request.spacing
+    """Merge regions by their mean spectra, measured in units of the noise."""
     reduction = features.MinimumNoiseFraction(N_FACTORS, rng=request.rng)
-    factors = reduction.fit_transform(request.pixels, mask=mask)
-    fine = enough_superpixels(factors, _width(request), request)
-    summaries = {"spectrum": stats.Mean(factors)}
-    graph = RegionGraph.from_labels(fine, stats=summaries, spacing=spacing, mask=mask)
+    graph = _small_regions(reduction.fit_transform(request.pixels, mask=request.mask), request)
     if request.n_classes:
         tree = tree_through(graph, classes(graph, request.n_classes, request.rng))
     else:
         tree = agglomerate(graph, COMPACT, progress=request.progress)
-    price = CONTOUR_PRICE * factors.shape[-1] * min(spacing)
-    count = request.n_regions or request.n_classes or _count(tree, price)
+    count = request.n_regions or request.n_classes or _count(tree)
     return Segmentation(tree.cut(count), tree, request.pixels)
 
 
-def _width(request: Request) -> float:
-    ndim = len(request.shape)
-    pixel = math.prod(relative_spacing(request.spacing, ndim))
-    return max(WIDTH, (count_inside(request.shape, request.mask) * pixel / MOST_LEAVES) ** (1 / ndim))
+def _small_regions(factors: np.ndarray, request: Request) -> RegionGraph:
+    """The leaves. Grown from single pixels, they follow edges exactly and favour no grid."""
+    mask, spacing, ndim = request.mask, request.spacing, len(request.shape)
+    n_pixels, pixel = count_inside(request.shape, mask), math.prod(relative_spacing(spacing, ndim))
+    width = (n_pixels * pixel / N_SUPERPIXELS) ** (1 / ndim)
+    fine = enough_superpixels(factors, width if n_pixels > MOST_PIXELS else 1, request)
+    summaries = {"spectrum": stats.Mean(factors)}
+    graph = RegionGraph.from_labels(fine, stats=summaries, spacing=spacing, mask=mask)
+    wanted = max(n_pixels // LEAF_PIXELS, 4 * (request.n_regions or request.n_classes or 0), 64)
+    first = agglomerate(graph, COMPACT, n_regions=min(wanted, graph.n_nodes), progress=False)
+    return graph.contract(first.cut_nodes(len(first.roots)))
 
 
-def _count(tree: Dendrogram, price: float) -> int:
+def _count(tree: Dendrogram) -> int:
     """The number of regions that best trades squared error against the length of contours."""
-    return int(tree.cut_nodes(energy=mumford_shah(tree, "spectrum", price)).max())
+    assert tree.graph is not None
+    spectra = tree.graph["spectrum"]
+    variance = max(spectra.var(axis=0).sum(), spectra[0].size / 3)  # or flat noise would be split
+    energy = mumford_shah(tree, "spectrum", CONTOUR_PRICE * variance * min(tree.graph.spacing))
+    return int(tree.cut_nodes(energy=energy).max())

@@ -1,8 +1,9 @@
-"""Group the superpixels of a scene into classes. No pixel is read here.
+"""Group the small regions of a scene into classes. No pixel is read here.
 
-The spectrum of a material drifts over a real scene, so that the nearest class is often the wrong
-one. Classes are therefore made of a few large regions, as long as those fit the spectra nearly as
-well as classes that ignore position; of more and smaller regions if not.
+A class is a group of connected regions, and the question is how many regions to start from. If
+materials are distinct, contours stop growing once each field has its region: that is the answer.
+If spectra drift into each other, contours grow without end and the nearest class is often the wrong
+one. Then a few large regions serve better, and several trees vote, since one alone is unstable.
 """
 
 import dataclasses
@@ -14,17 +15,20 @@ from rag_hier import stats
 from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.merging import agglomerate
-from rag_hier.pipelines._texture._rebuild import regions_of, stacked
+from rag_hier.pipelines._texture._rebuild import regions_of, roots_of, stacked
 
 WARD = cr.Ward("spectrum")
 COMPACT = WARD / cr.Length() ** 0.5
 
-VIEWS = (3, 4, 5, 6, 8, 10)
-"""How many factors each voter sees."""
 REGIONS_PER_CLASS = 1.25
+"""The fewest to start from. The number then doubles, up to a quarter of the leaves."""
+STEADY = 0.08
+"""Contours have stopped growing if a doubling changes their length by no more than this share."""
 TOLERANCE = 2.0
-"""Regions may have this many times the squared error of classes that ignore position."""
-SMOOTHNESS, ROUNDS = 3.0, 8
+"""Large regions may cost this many times the squared error that the smallest leave."""
+VIEWS = (3, 4, 5, 6, 8)
+"""How many factors the further voters see."""
+SMOOTHNESS, ROUNDS = 3.0, 12
 """A pixel of contour costs this many times the mean squared error of a pixel."""
 MOST_ROWS = 2_000
 """Ward's method on all pairs is quadratic, so it runs on a sample of this size."""
@@ -33,20 +37,22 @@ MOST_VOTED = 100
 
 
 def classes(graph: RegionGraph, count: int, rng: np.random.Generator) -> np.ndarray:
-    """The class of each node, from 0. One tree is unstable, so trees on fewer factors vote too."""
-    spectra = graph["spectrum"].reshape(graph.n_nodes, -1)
-    graph = _with_spectra(dataclasses.replace(graph, node_map=None), spectra)
+    """The class of each node, from 0."""
+    graph = _with_spectra(dataclasses.replace(graph, node_map=None), _spectra(graph))
     tree = agglomerate(graph, COMPACT, progress=False)
-    n_parts = _enough_parts(tree, _error(graph, _ward(spectra, graph.area, count, rng)), count)
-    votes = [_group_parts(tree, n_parts, count, rng)]
+    ladder = [min(max(round(REGIONS_PER_CLASS * count), len(tree.roots)), tree.n_leaves)]
     if count > MOST_VOTED:
-        return votes[0]
-    for width in (width for width in VIEWS if width < spectra.shape[1]):
-        voter = agglomerate(_with_spectra(graph, spectra[:, :width]), COMPACT, progress=False)
-        votes.append(_group_parts(voter, n_parts, count, rng))
-    ballots, blocs = np.unique(np.transpose(votes), axis=0, return_inverse=True)
-    ticks = np.eye(count)[ballots].reshape(len(ballots), -1)
-    return _settle(graph, _ward(ticks, np.bincount(blocs, graph.area), count, rng)[blocs])
+        return _group_parts(tree, min(4 * ladder[0], tree.n_leaves), count, rng)
+    while 8 * ladder[-1] <= tree.n_leaves:
+        ladder.append(2 * ladder[-1])
+    trials = [_group_parts(tree, parts, count, rng) for parts in ladder]
+    contours = np.array([graph.length @ np.not_equal(*trial[graph.edges.T]) for trial in trials])
+    (steady,) = np.nonzero(np.abs(np.diff(contours)) <= STEADY * contours[:-1])
+    if len(steady):
+        return _settle(graph, trials[steady[-1] + 1])
+    errors = np.array([_error(graph, trial) for trial in trials])
+    rung = np.argmax(errors <= TOLERANCE * errors.min())
+    return _settle(graph, _vote(graph, trials[rung], ladder[rung], rng))
 
 
 def tree_through(graph: RegionGraph, labels: np.ndarray) -> Dendrogram:
@@ -54,24 +60,24 @@ def tree_through(graph: RegionGraph, labels: np.ndarray) -> Dendrogram:
     pieces = agglomerate(graph, COMPACT, seeds=labels + 1, progress=False)
     regions = regions_of(pieces)
     owners = np.empty(regions.n_nodes, int)
-    owners[Dendrogram(pieces.parents, pieces.scores).cut_nodes(regions.n_nodes) - 1] = labels
+    owners[roots_of(pieces) - 1] = labels
     # All pairs of pieces would be too many: link each to the next of its class on the first factor.
-    order = np.lexsort([regions["spectrum"].reshape(len(owners), -1)[:, 0], owners])
+    order = np.lexsort([_spectra(regions)[:, 0], owners])
     chain = _points(regions["spectrum"], regions.area, np.c_[order[:-1], order[1:]])
     whole = agglomerate(chain, WARD, seeds=owners + 1, progress=False)
     top = agglomerate(regions_of(whole), WARD, neighbors="all", progress=False)
     return stacked([pieces, whole, top])
 
 
-def _enough_parts(tree: Dendrogram, free_error: float, count: int) -> int:
-    """How many regions to group into classes."""
-    assert tree.graph is not None
-    parts = max(round(REGIONS_PER_CLASS * count), len(tree.roots))
-    while parts < tree.n_leaves and (
-        _error(tree.graph, tree.cut_nodes(parts) - 1) > TOLERANCE * free_error
-    ):
-        parts *= 2
-    return min(parts, tree.n_leaves)
+def _vote(graph: RegionGraph, own: np.ndarray, parts: int, rng: np.random.Generator) -> np.ndarray:
+    """The consensus of some classes with those that trees on fewer factors give."""
+    spectra, count = _spectra(graph), own.max() + 1
+    views = (_with_spectra(graph, spectra[:, :n]) for n in VIEWS if n < spectra.shape[1])
+    trees = (agglomerate(view, COMPACT, progress=False) for view in views)
+    votes = [own, *(_group_parts(tree, parts, count, rng) for tree in trees)]
+    ballots, blocs = np.unique(np.transpose(votes), axis=0, return_inverse=True)
+    ticks = (ballots[..., None] == np.arange(count)).reshape(len(ballots), -1)
+    return _ward(ticks.astype(float), np.bincount(blocs, graph.area), count, rng)[blocs]
 
 
 def _group_parts(tree: Dendrogram, parts: int, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -102,7 +108,9 @@ def _settle(graph: RegionGraph, labels: np.ndarray) -> np.ndarray:
         costs = cdist(graph["spectrum"], _means(graph, labels), "sqeuclidean") * graph.area[:, None]
         price = SMOOTHNESS * costs[nodes, labels].sum() / graph.area.sum() * min(graph.spacing)
         np.subtract.at(costs, (here, labels[there]), price * np.tile(graph.length, 2))
-        moved = costs.argmin(axis=1)
+        gains = costs[nodes, labels] - costs.min(axis=1)
+        moved, waiting = costs.argmin(axis=1), here[(gains[there] > gains[here])]
+        moved[waiting] = labels[waiting]  # neighbours that move at once would swap for ever
         if (moved == labels).all() or len(np.unique(moved)) <= labels.max():
             break
         labels = moved
@@ -110,13 +118,16 @@ def _settle(graph: RegionGraph, labels: np.ndarray) -> np.ndarray:
 
 
 def _means(graph: RegionGraph, labels: np.ndarray) -> np.ndarray:
-    spectra = graph["spectrum"].reshape(graph.n_nodes, -1)
-    sums = [np.bincount(labels, graph.area * column) for column in spectra.T]
+    sums = [np.bincount(labels, graph.area * column) for column in _spectra(graph).T]
     return np.transpose(sums / np.bincount(labels, graph.area))
 
 
 def _error(graph: RegionGraph, labels: np.ndarray) -> float:
     return graph.area @ np.square(graph["spectrum"] - _means(graph, labels)[labels]).sum(axis=1)
+
+
+def _spectra(graph: RegionGraph) -> np.ndarray:
+    return graph["spectrum"].reshape(graph.n_nodes, -1)
 
 
 def _with_spectra(graph: RegionGraph, spectra: np.ndarray) -> RegionGraph:

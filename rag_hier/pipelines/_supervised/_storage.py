@@ -3,9 +3,9 @@
 import numpy as np
 
 from rag_hier._checks import check_count
+from rag_hier.criteria._forest import Forest
 from rag_hier.pipelines._supervised._descriptors import describe
 from rag_hier.pipelines._supervised._exposure import N_GROUPS, Lighting
-from rag_hier.criteria._forest import Forest
 from rag_hier.pipelines._supervised._model import MAX_COMPONENTS, PixelModel
 
 # The type of each array, and its axes: axes of the same name have the same length.

@@ -61,12 +61,13 @@ def write_mosaic(folder, shape):
 
 
 def segment_file(folder, lazy):
-    """Seconds and peak bytes of this process, from reading the image to writing its labels."""
-    start = time.perf_counter()
+    """Seconds, CPU seconds and peak bytes, from reading the image to writing its labels."""
+    start = np.array([time.perf_counter(), time.process_time()])
     image = rh.io.read_image(folder / "image.zarr", lazy=lazy)
     result = rh.segment(image.array, n_classes=N_TEXTURES, progress=False)
     rh.io.write_labels(folder / "labels.zarr", result.labels)
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024  # Linux counts in KiB
+    return *([time.perf_counter(), time.process_time()] - start), peak
 
 
 def accuracy(folder):
@@ -86,8 +87,7 @@ def in_new_process(function, *args):
 def measure(shape, lazy):
     with tempfile.TemporaryDirectory() as name:
         in_new_process(write_mosaic, Path(name), shape)
-        seconds, peak = in_new_process(segment_file, Path(name), lazy)
-        return seconds, peak, in_new_process(accuracy, Path(name))
+        return *in_new_process(segment_file, Path(name), lazy), in_new_process(accuracy, Path(name))
 
 
 def main():
@@ -96,15 +96,12 @@ def main():
     parser.add_argument("--beside", type=int, nargs="+", help="that of the one in memory")
     args = parser.parse_args()
     measure([{2: 600, 3: 100}[len(args.shape)]] * len(args.shape), True)  # compiles
-    print("| image | way | s | ns per pixel | peak GB | accuracy |\n" + "|---" * 6 + "|")
+    print("| image | way | s | ns per pixel | of CPU | peak GB | accuracy |\n" + "|---" * 7 + "|")
     for shape, way in (args.beside or args.shape, "in memory"), (args.shape, "by blocks"):
-        seconds, peak, score = measure(shape, way == "by blocks")
-        cells = seconds, 1e9 * seconds / math.prod(shape), peak / 1e9, 100 * score
-        print(
-            "| {} | {} | {:.1f} | {:.0f} | {:.2f} | {:.2f} |".format(
-                "×".join(map(str, shape)), way, *cells
-            )
-        )
+        seconds, cpu, peak, score = measure(shape, way == "by blocks")
+        rates = (f"{1e9 * each / math.prod(shape):.0f}" for each in (seconds, cpu))
+        cells = f"{seconds:.1f}", *rates, f"{peak / 1e9:.2f}", f"{100 * score:.2f}"
+        print("|", " | ".join(["×".join(map(str, shape)), way, *cells]), "|", flush=True)
 
 
 if __name__ == "__main__":

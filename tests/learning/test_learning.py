@@ -64,7 +64,7 @@ def test_the_order_of_two_regions_plays_no_part():
         values = {"tone": st.Mean.from_values(np.array([[0, 5], [3, 1], [7, 2]])[order])}
         edges = np.argsort(order)[[[0, 1], [1, 2]]]
         graph = rh.RegionGraph.from_edges(3, np.sort(edges), area=np.take([1, 1, 4], order), stats=values)
-        return training_pairs(graph, [0, 1, 2]).rows
+        return sorted(training_pairs(graph, [0, 1, 2]).rows.tolist())
 
     np.testing.assert_array_equal(rows([0, 1, 2]), rows([2, 1, 0]))
 

@@ -11,8 +11,8 @@ from rag_hier.criteria._histograms import chi_square
 from rag_hier.graph import RegionGraph
 
 # The weights of the `cues`, from ``python -m benchmarks.fit_contour DATA``.
-COLOUR = (-0.07, 0.83, 0.47, -0.21, -0.4, 3.06, 1.87, -2.53, -0.24, 1.62, 1.41, 5.11)
-GREY = (1.1, 0.79, 0.56, -0.26, -0.76, 1.27, 2.44, -3.52, -0.12, -0.9, 3.34, 3.53)
+COLOUR = (-0.18, 0.77, 0.41, -0.18, -0.45, 2.98, 2.1, -3.34, -0.24, 1.44, 1.59, 4.94)
+GREY = (0.72, 0.66, 0.51, -0.2, -0.79, 1.27, 2.7, -4.95, -0.12, -0.85, 3.39, 3.53)
 
 READS = ["area", "rim", "palette", "directions", "lightness"]  # of a region
 READS += ["length", "contrast", "sharpness", "change"]  # of a boundary

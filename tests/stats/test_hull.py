@@ -124,7 +124,7 @@ def test_a_loaded_hull_merges_and_a_damaged_one_is_refused(shape, spacing, tmp_p
     header, arrays = graph.to_arrays()
     items = arrays["stats/hull/items"]
     for damaged in (items[::-1], 0 * items, items + 0.01, -items, items * 1e200):
-        with pytest.raises(ValueError, match="hull|corners"):
+        with pytest.raises(ValueError, match=r"hull|corners"):
             rh.RegionGraph.from_arrays(header, arrays | {"stats/hull/items": damaged})
 
 

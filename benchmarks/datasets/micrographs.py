@@ -4,6 +4,7 @@ import numpy as np
 import skimage.io
 
 import rag_hier as rh
+from benchmarks.datasets.scribbles import strokes
 
 PIXELS_PER_CLASS = 1000
 SEEDS = range(3)
@@ -16,6 +17,9 @@ def scores(data):
         pairs = list(map(read, sorted(data.glob(f"micrographs/{split}/?.png"))[first:]))
         found = [rh.metrics.mean_iou(model.predict(x), y) for model in models for x, y in pairs]
         yield f"micrographs, mean IoU on {len(pairs)} {split} images", np.mean(found)
+    model = rh.Segmenter().fit(image, strokes(truth))
+    found = [rh.metrics.mean_iou(model.predict(x), y) for x, y in pairs]
+    yield "micrographs, the same from 3 strokes a class", np.mean(found)
 
 
 def read(path):

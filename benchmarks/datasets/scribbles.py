@@ -1,4 +1,4 @@
-"""`segment` with one short stroke in each true class, on mosaics and on two real scenes."""
+"""`segment` with three short strokes in each true class, on mosaics and on two real scenes."""
 
 import numpy as np
 import skimage.io
@@ -24,21 +24,29 @@ def sets(data):
     layouts = [rh.data.mosaic((256, 256), 4, layout=x) for x in ("patches", "spots")]
     scene = np.load(f"{pines}_corrected.npy"), np.load(f"{pines}_gt.npy")
     return {
-        "5 Outex": ([(read(p), read(data / "outex/truth.png") + 1) for p in outex], {}),
+        "5 Outex": ([(read(p), read(data / "outex/truth.png") + 1.0) for p in outex], {}),
         "5 Prague": ([(read(str(p).replace("-truth", "")), read(p) + 1) for p in prague[::3]], {}),
         "2 mosaics of scattered textures": (layouts, {}),
-        "2 micrographs": ([(read(alloy / f"{n}.png"), read(alloy / f"{n}-truth.png")) for n in "01"], {}),
+        "2 micrographs": (
+            [(read(alloy / f"{n}.png"), read(alloy / f"{n}-truth.png")) for n in "01"],
+            {},
+        ),
         "Indian Pines": ([scene], {"method": "spectral"}),
     }
 
 
-def strokes(truth, reach=30):
-    """For each class, a cross 3 pixels thick at its deepest point, kept off its boundary."""
-    marks = np.zeros(truth.shape, int)
+def strokes(truth, count=3, reach=30):
+    """Random straight strokes in each class, 3 pixels thick, that stop short of its boundary."""
+    rng, marks, (y, x) = (
+        np.random.default_rng(0),
+        np.zeros(truth.shape, int),
+        np.indices(truth.shape),
+    )
     for value in np.unique(truth[truth > 0]):
-        depth = ndi.distance_transform_edt(np.pad(truth == value, 1))[1:-1, 1:-1]
-        centre = np.unravel_index(depth.argmax(), depth.shape)
-        away = np.abs(np.indices(truth.shape) - np.reshape(centre, (2, 1, 1)))
-        cross = (away.min(axis=0) <= 1) & (away.max(axis=0) <= reach)
-        marks[cross & (depth >= min(4, depth.max() / 2))] = value
+        depth = ndi.distance_transform_cdt(truth == value, "taxicab")
+        core = depth >= min(3, depth.max())
+        for row, column in rng.choice(np.argwhere(core), count):
+            turned = ((y - row) + 1j * (x - column)) * np.exp(1j * rng.uniform(0, np.pi))
+            pieces = ndi.label(core & (abs(turned.real) < reach) & (abs(turned.imag) < 1.5))[0]
+            marks[pieces == pieces[row, column]] = value
     return marks

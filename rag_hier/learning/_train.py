@@ -69,7 +69,9 @@ def train(
     for _ in range(check_count(rounds, "rounds")):
         guide = learned if found else None
         for graph, truth in examples:
-            found.append(training_pairs(graph, truth, features, guide=guide, ignore=ignore, rng=random))
+            found.append(
+                training_pairs(graph, truth, features, guide=guide, ignore=ignore, rng=random)
+            )
         model.fit(*_joined(found))
     return learned
 

@@ -21,7 +21,9 @@ def scene(seed, n=4):
     useful = (2 * (truth // n) + truth % n) % 5 + rng.normal(0, 0.1, truth.shape)
     stats = {"both": st.Mean(np.dstack([useful, rng.normal(0, 9, truth.shape)]))}
     stats["edge"] = st.BoundaryMean(rng.random(truth.shape))
-    return rh.RegionGraph.from_labels(np.arange(truth.size).reshape(truth.shape), stats=stats), truth
+    return rh.RegionGraph.from_labels(
+        np.arange(truth.size).reshape(truth.shape), stats=stats
+    ), truth
 
 
 def small_forest():
@@ -63,7 +65,9 @@ def test_the_order_of_two_regions_plays_no_part():
     def rows(order):
         values = {"tone": st.Mean.from_values(np.array([[0, 5], [3, 1], [7, 2]])[order])}
         edges = np.argsort(order)[[[0, 1], [1, 2]]]
-        graph = rh.RegionGraph.from_edges(3, np.sort(edges), area=np.take([1, 1, 4], order), stats=values)
+        graph = rh.RegionGraph.from_edges(
+            3, np.sort(edges), area=np.take([1, 1, 4], order), stats=values
+        )
         return sorted(training_pairs(graph, [0, 1, 2]).rows.tolist())
 
     np.testing.assert_array_equal(rows([0, 1, 2]), rows([2, 1, 0]))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import ndimage as ndi
@@ -128,6 +130,15 @@ def test_a_loaded_model_predicts_the_same(model, tmp_path):
     loaded, (image, _) = rh.Segmenter.load(tmp_path / "model"), phases(3)
     np.testing.assert_array_equal(loaded.predict_proba(image), model.predict_proba(image))
     np.testing.assert_array_equal(loaded.classes_, VALUES)
+
+
+def test_a_model_saved_in_the_first_format_still_works():
+    """Its forest reads descriptors by position, so changing those needs a new format."""
+    old = rh.Segmenter.load(Path(__file__).with_name("segmenter-v1.npz"))
+    image, truth = phases(1)
+    shares = old.predict_proba(image)
+    assert np.mean(VALUES[shares.argmax(axis=-1)] == truth) > 0.85
+    np.testing.assert_allclose(shares.mean(axis=(0, 1)), [0.2834, 0.4294, 0.2872], atol=2e-3)
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,15 @@ from numpy.typing import ArrayLike
 
 from rag_hier import stats as st
 from rag_hier._checks import as_integers
+from rag_hier.criteria import SingleLinkage
 from rag_hier.graph import RegionGraph
 from rag_hier.graph._kruskal import kruskal
 from rag_hier.hierarchy import Dendrogram
+from rag_hier.merging import agglomerate
 from rag_hier.pipelines._result import Segmentation
 
-MIN_PURITY = 0.9
-MIN_AGREEMENT = 0.4
+MIN_PURITY, MIN_AGREEMENT = 0.9, 0.4
+"""Classes count as regions if the tree keeps their marks apart, and agrees with the classifier."""
 
 
 def as_scribbles(
@@ -47,15 +49,13 @@ def grow(result: Segmentation, marks: np.ndarray) -> np.ndarray:
     graph, (leaves, classes) = result.graph, _marked_leaves(result.graph, marks)
     tone = graph.with_stats(tone=st.Mean(result.pixels))["tone"].reshape(graph.n_nodes, -1)
     contrast = np.linalg.norm(tone[graph.edges[:, 0]] - tone[graph.edges[:, 1]], axis=1)
-    # With the marked leaves tied to one more node, a spanning forest joins no two of them.
-    ties = np.column_stack([leaves, np.full_like(leaves, graph.n_nodes)])
-    ranked = np.lexsort((contrast, result.tree.saliency("order")))
-    edges = np.vstack([ties, graph.edges[ranked]])
-    kept = edges[kruskal(graph.n_nodes + 1, edges, np.arange(len(edges), dtype=np.int32)).edges]
-    groups = _components(graph.n_nodes, kept[kept[:, 1] < graph.n_nodes])
-    owners = np.zeros(graph.n_nodes, np.int32)
-    owners[groups[leaves]] = classes
-    labels = graph.paint(owners[groups])
+    ranks = np.argsort(np.lexsort((contrast, result.tree.saliency("order"))))
+    seeds = np.zeros(graph.n_nodes, np.int32)
+    seeds[leaves] = classes
+    ranked = graph.with_stats(weight=st.BoundaryMin.from_values(ranks))
+    forest = agglomerate(ranked, SingleLinkage(), seeds=seeds, progress=False)
+    owners = forest.cut_nodes(len(forest.roots))
+    labels = graph.paint(owners * (owners <= seeds.max()))
     shared = np.isin(graph.node_map, leaves[1:][np.diff(leaves) == 0])
     if (open_ := (shared | (labels == 0)) & (graph.node_map >= 0)).any():
         nearest = distance_transform_edt(marks == 0, graph.spacing, False, True)
@@ -72,7 +72,7 @@ def pool(result: Segmentation, marks: np.ndarray, probabilities: np.ndarray) -> 
     tree, graph, n_classes = result.tree, result.graph, probabilities.shape[-1]
     counts = np.zeros((graph.n_nodes, n_classes))
     np.add.at(counts, (graph.node_map[marks > 0], marks[marks > 0] - 1), 1)
-    wanted = max(result.n_regions, np.count_nonzero(counts.any(axis=0)), len(tree.roots))
+    wanted = max(result.n_regions, n_classes, len(tree.roots))
     if _purity(_totals(tree.cut_nodes(min(4 * wanted, tree.n_leaves)), counts)) < MIN_PURITY:
         return None
     pure = np.count_nonzero(tree.attribute(counts), axis=1) <= 1
@@ -129,13 +129,6 @@ def _marked_leaves(graph: RegionGraph, marks: np.ndarray) -> np.ndarray:
     return np.unique([graph.node_map[marks > 0], marks[marks > 0]], axis=1)
 
 
-def _components(n_nodes: int, edges: np.ndarray) -> np.ndarray:
-    from scipy.sparse import coo_array, csgraph
-
-    links = coo_array((np.ones(len(edges), bool), tuple(edges.T)), shape=(n_nodes, n_nodes))
-    return csgraph.connected_components(links, directed=False)[1]
-
-
 def _totals(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
     totals = np.zeros((groups.max() + 1, rows.shape[1]))
     np.add.at(totals, groups, rows)
@@ -144,8 +137,7 @@ def _totals(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def _purity(counts: np.ndarray) -> float:
     """The mean share of a class's marks that lie in regions which that class dominates."""
-    shares = counts[:, counts.any(axis=0)] / counts.sum(axis=0)[counts.any(axis=0)]
-    return shares.max(axis=1).sum() / shares.shape[1]
+    return (counts / counts.sum(axis=0)).max(axis=1).sum() / counts.shape[1]
 
 
 def _agreement(labels: np.ndarray, others: np.ndarray) -> float:

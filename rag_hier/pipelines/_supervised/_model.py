@@ -138,8 +138,9 @@ def _fit(scenes: list[Scene], marks: list[np.ndarray], rng: np.random.Generator)
         others.append(rows[len(taught) :])
         edges.append(strength[len(taught) :])
     forest = _grow_forest(np.vstack(examples), np.concatenate(classes), rng)
-    # The full shares would overcorrect: the votes of a forest are less sure than it is.
-    weights = np.sqrt(_class_shares(forest.predict(np.vstack(others))))
+    # A rare class is marked as much as a common one; the votes on any pixels tell them apart.
+    # Their full shares would overcorrect, since the votes of a forest are less sure than it is.
+    weights = np.sqrt(forest.predict(np.vstack(others)).mean(axis=0).clip(1e-3))
     resistance = 1 / SPREAD, STOPPING / max(float(np.mean(edges)), 1e-3) ** 2
     return PixelModel(axes, forest, weights.astype(np.float32), np.array(resistance, np.float32))
 
@@ -186,16 +187,3 @@ def _pick(marks: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]
     kept = rng.random(len(classes)) * counts[classes] < quota
     parts = np.split(kept, np.cumsum([len(at) for at in marked[:-1]]))
     return [at[part] for at, part in zip(marked, parts, strict=True)]
-
-
-def _class_shares(votes: np.ndarray) -> np.ndarray:
-    """How common each class is among unlabelled pixels, by expectation-maximisation.
-
-    Marks say nothing of this: a rare class is marked as much as a common one.
-    """
-    shares = np.full(votes.shape[1], 1 / votes.shape[1])
-    for _ in range(30):
-        posterior = votes * shares
-        shares = (posterior / posterior.sum(axis=1, keepdims=True)).mean(axis=0)
-        shares = np.maximum(shares, 0.05 / len(shares))
-    return shares

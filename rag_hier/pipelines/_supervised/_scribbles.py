@@ -13,7 +13,7 @@ from rag_hier.pipelines._supervised._marks import as_marks, as_scribbles, grow, 
 from rag_hier.pipelines._supervised._model import Scene, teach
 
 BY_APPEARANCE = ("texture", "spectral")
-"""With these methods a scribble names a kind of area, wherever it lies; with the others, a place."""
+"""With these methods a scribble names a kind of area, wherever it lies; with others, a place."""
 
 
 def scribbled(

@@ -1,6 +1,7 @@
 """The recipe for textures."""
 
 import math
+from typing import Any
 
 from rag_hier.features._grid import relative_spacing
 from rag_hier.features._sample import count_inside
@@ -14,7 +15,7 @@ from rag_hier.pipelines._texture._merge import Merger
 from rag_hier.pipelines._texture._rebuild import recut
 from rag_hier.pipelines._texture._seams import with_seams
 
-WIDEST = {2: 12, 3: 8}
+WIDEST = {2: 10, 3: 8}
 """By dimension, the width of the superpixels of a large image."""
 FEWEST = 400
 """A small image gets narrower superpixels, so as to have about this many."""
@@ -25,14 +26,16 @@ def texture(request: Request) -> Segmentation:
     mask, spacing, counts = request.mask, request.spacing, (request.n_regions, request.n_classes)
     describer = Describer.fit(request.pixels, mask, spacing)
     tones = describer.tones(request.pixels, mask)
-    fine = enough_superpixels(tones, _width(request), request)
+    width = _width(request)
+    fine = enough_superpixels(tones, width, request)
     graph = describer.describe(
         RegionGraph.from_labels(fine, spacing=spacing, mask=mask), tones, mask
     )
     merger = Merger.of(graph)
     parts = merger.parts(graph, *counts, request.progress)
     if 4 * parts.max() <= graph.n_nodes:
-        labels = refine(graph.paint(parts), tones, channel_axis=-1, spacing=spacing, mask=mask)
+        options: dict[str, Any] = {"channel_axis": -1, "spacing": spacing, "mask": mask}
+        labels = refine(graph.paint(parts), tones, smoothness=0.7 * width, rounds=6, **options)
         graph, parts = recut(graph, parts, labels)
     graph = with_seams(graph, parts, tones)
     tree, count = merger.finish(graph, parts, *counts)

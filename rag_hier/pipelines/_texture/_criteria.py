@@ -47,7 +47,7 @@ def _flatness(p: np.ndarray, pp: np.ndarray, q: np.ndarray, qq: np.ndarray) -> f
     for c in range(len(p)):
         square += (p[c] - q[c]) ** 2
         variance += pp[c] - p[c] ** 2 + qq[c] - q[c] ** 2
-    return max(square / (10 * variance), 1.0)
+    return max(square / (15 * variance), 1.0)
 
 
 @criterion(kind="cost")

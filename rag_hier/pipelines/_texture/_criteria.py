@@ -61,7 +61,7 @@ def Unlike(a: Any, b: Any, edge: Any, cell: float, unit: float) -> float:
 
 @criterion(kind="cost")
 def Distinct(a: Any, b: Any, edge: Any, cell: float, face: float, unit: float) -> float:
-    """For regions whose boundaries lie on the right pixels: well above 1, they are two textures.
+    """For regions with refined boundaries: about 1.4 divides one texture from two.
 
     Once the textures clearly differ, the sizes of the regions and the sharpness of their
     boundary say more than how much they differ. Sharpness says little on a short boundary, or
@@ -73,7 +73,7 @@ def Distinct(a: Any, b: Any, edge: Any, cell: float, face: float, unit: float) -
     contrast *= _flatness(a.tone, a.tone_squares, b.tone, b.tone_squares)
     usual = max((m * a.crispness + n * b.crispness) / (m + n), 0.0)
     trust = math.exp(-10 * usual**2) * length / (length + 2)
-    seam = math.exp(2.1 * trust * min(edge.sharpness, 1.5))
+    seam = math.exp(1.8 * trust * min(edge.sharpness, 1.5))
     return m * n / (m + n) * contrast * seam / length**0.6 / unit
 
 
@@ -81,11 +81,12 @@ def Distinct(a: Any, b: Any, edge: Any, cell: float, face: float, unit: float) -
 def Abrupt(a: Any, b: Any, edge: Any) -> float:
     """From 0 to 1: how much of the difference between two regions arises at their boundary.
 
-    It is low where the light or the perspective changes gradually across one texture.
+    It is low where the light or the perspective changes gradually across one texture. A sharp
+    boundary is never taken for such a change.
     """
     found = expected = 1e-9
     for c in range(len(a.texture)):
         square = (a.texture[c] - b.texture[c]) ** 2
         found += square * edge.step[c]
         expected += square * 0.6 * (square + 0.5)
-    return min(found / expected, 1.0) ** (1.3 * min(max(1 - edge.sharpness, 0.0), 1.0))
+    return min(found / expected, 1.0) ** min(max(1 - edge.sharpness, 0.0), 1.0)

@@ -15,7 +15,7 @@ from rag_hier.pipelines._texture._rebuild import regions_of, roots_of, stacked
 
 PART_LEVEL, CLASS_PART_LEVEL = 0.08, 0.03
 """Superpixels merge into parts up to this cost. Classes need finer ones, to find small spots."""
-DOUBTFUL = (1.0, 3.0)
+DOUBTFUL = (0.5, 3.7)
 """Two regions are one texture below the first cost, and two above the second."""
 SPOT_LEVEL = 0.4
 """If no region stands out, classes are sought among the places that differ by this much."""
@@ -39,7 +39,7 @@ class Merger(NamedTuple):
         chance = (graph.n_nodes / 1800) ** 0.45
         rough = Unlike(cell, 400 * chance) / (cr.Length() / face) ** 0.36
         anywhere = Unlike(cell, 400 * chance) * cr.DistanceOfMeans("texture") ** 0.5
-        return cls(cell, face, rough, Distinct(cell, face, 22 * chance), anywhere)
+        return cls(cell, face, rough, Distinct(cell, face, 22 * chance) * Abrupt(), anywhere)
 
     def parts(
         self,
@@ -65,7 +65,7 @@ class Merger(NamedTuple):
         coarse = regions_of(within)
         if n_classes:
             return stacked([within, *self._through_classes(coarse, n_classes)]), n_classes
-        between = _merge(coarse, self.fine if n_regions else self.fine * Abrupt())
+        between = _merge(coarse, self.fine)
         return stacked([within, between]), n_regions or _count_textures(between)
 
     def _through_classes(self, graph: RegionGraph, n_classes: int) -> list[Dendrogram]:
@@ -79,8 +79,10 @@ class Merger(NamedTuple):
     def _classify(self, graph: RegionGraph, n_classes: int) -> np.ndarray:
         """Merge neighbours into regions, then any regions into classes, and let the nodes move."""
         tree = _merge(graph, self.fine)
-        level = DOUBTFUL[0] if _count_textures(tree) > len(tree.roots) else SPOT_LEVEL
-        regions = tree.cut_nodes(max(_count_above(tree, level), n_classes))
+        count = _count_textures(tree)
+        if count == len(tree.roots):
+            count = _count_above(tree, SPOT_LEVEL)
+        regions = tree.cut_nodes(max(count, n_classes))
         joined = _merge(graph.contract(regions), self.anywhere, neighbors="all")
         return settle(graph, joined.cut_nodes(n_classes)[regions - 1], self.cell, self.face)
 

@@ -17,8 +17,8 @@ PART_LEVEL, CLASS_PART_LEVEL = 0.08, 0.03
 """Superpixels merge into parts up to this cost. Classes need finer ones, to find small spots."""
 DOUBTFUL = (0.5, 3.7)
 """Two regions are one texture below the first cost, and two above the second."""
-SPOT_LEVEL = 0.4
-"""If no region stands out, classes are sought among the places that differ by this much."""
+REGION_LEVEL, SPOT_LEVEL = 1.0, 0.4
+"""Classes are made of the regions at the first cost; or at the second, if no region stands out."""
 
 
 class Merger(NamedTuple):
@@ -79,10 +79,8 @@ class Merger(NamedTuple):
     def _classify(self, graph: RegionGraph, n_classes: int) -> np.ndarray:
         """Merge neighbours into regions, then any regions into classes, and let the nodes move."""
         tree = _merge(graph, self.fine)
-        count = _count_textures(tree)
-        if count == len(tree.roots):
-            count = _count_above(tree, SPOT_LEVEL)
-        regions = tree.cut_nodes(max(count, n_classes))
+        level = REGION_LEVEL if _count_textures(tree) > len(tree.roots) else SPOT_LEVEL
+        regions = tree.cut_nodes(max(_count_above(tree, level), n_classes))
         joined = _merge(graph.contract(regions), self.anywhere, neighbors="all")
         return settle(graph, joined.cut_nodes(n_classes)[regions - 1], self.cell, self.face)
 

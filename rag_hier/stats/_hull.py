@@ -63,12 +63,11 @@ class ConvexHull(Summary):
     def measure(self, samples: Pixels) -> Self:
         """Wrap the corners of each region's runs of pixels."""
         runs, ndim = runs_of(samples), len(samples.spacing)
-        z, y, first, last = runs.places.T
-        ends = [(z, z + 1), (y, y + 1), (first, last + 1)][-ndim:]
+        z, y, first, last = (runs.places - (0, *samples.origin, samples.origin[-1])[-4:]).T
         nodes = np.repeat(np.arange(len(samples)), np.diff(runs.offsets))
         extent = np.add(samples.node_map.shape, 1)
-        corners = (np.subtract(corner, np.c_[list(samples.origin)]) for corner in itertools.product(*ends))
-        codes = np.concatenate([np.ravel_multi_index((nodes, *c), (len(samples), *extent)) for c in corners])
+        corners = itertools.product([nodes], *[(z, z + 1), (y, y + 1), (first, last + 1)][-ndim:])
+        codes = np.concatenate([np.ravel_multi_index(c, (len(samples), *extent)) for c in corners])
         grid = np.array([extent, samples.origin, samples.spacing], float)
         return self.filled((ndim,), *_wrap_codes(codes, runs.offsets * 2**ndim, grid))
 

@@ -74,7 +74,12 @@ def fits(criterion, ndim):
 
 everywhere = pytest.mark.parametrize(
     ("criterion", "ndim"),
-    [(c, ndim) for c in [*PLAIN, LEARNED, *COMPOSITES] for ndim in (2, 3) if fits(c, ndim)],
+    [
+        pytest.param(criterion, ndim, marks=[pytest.mark.compiled] * (ndim == 3))
+        for criterion in [*PLAIN, LEARNED, *COMPOSITES]
+        for ndim in (2, 3)
+        if fits(criterion, ndim)
+    ],
     ids=lambda value: repr(value)[:60],
 )
 
@@ -147,6 +152,7 @@ def test_merged_regions_score_as_if_collected_afresh(criterion, ndim):
         )
 
 
+@pytest.mark.compiled
 @everywhere
 def test_the_engine_equals_the_stepper_and_keeps_the_promised_trend(criterion, ndim):
     graph = graph_of(ndim)
@@ -162,7 +168,7 @@ def test_the_engine_equals_the_stepper_and_keeps_the_promised_trend(criterion, n
 
 @pytest.mark.parametrize("criterion", PLAIN, ids=repr)
 def test_the_function_gives_the_same_as_plain_python(criterion):
-    plain, graph = copy.copy(criterion), graph_of(3 if not fits(criterion, 2) else 2)
+    plain, graph = copy.copy(criterion), graph_of(2 if fits(criterion, 2) else 3)
     plain.rule = dataclasses.replace(criterion.rule, compiled=False)
     np.testing.assert_allclose(plain.scores(graph), criterion.scores(graph), atol=1e-12)
 
@@ -171,5 +177,6 @@ def test_the_function_gives_the_same_as_plain_python(criterion):
 def test_pickling_and_repr_rebuild_it(criterion):
     twins = [pickle.loads(pickle.dumps(criterion))]
     twins += [] if criterion is LEARNED else [eval(repr(criterion), vars(cr))]
+    graph = graph_of(2 if fits(criterion, 2) else 3)
     for twin in twins:
-        assert twin.scores(graph_of(3)).tolist() == criterion.scores(graph_of(3)).tolist()
+        assert twin.scores(graph).tolist() == criterion.scores(graph).tolist()

@@ -33,6 +33,7 @@ def test_lines_may_pass_between_two_squares(gap):
 @pytest.mark.parametrize(
     "spacing", [(1, 1, 1), (0.3, 2, 1.1), (40, 1, 1), (1e-20, 1e10, 1), (1, 1, 1e-9)]
 )
+@pytest.mark.compiled
 def test_boxes_are_exact_at_any_spacing(spacing):
     labels, (a, b, c) = np.arange(1, 31).reshape(2, 3, 5), np.multiply((2, 3, 5), spacing)
     lines, planes = cr.PoissonLines(density=1), cr.PoissonPlanes(density=1)
@@ -44,6 +45,7 @@ def test_boxes_are_exact_at_any_spacing(spacing):
 @pytest.mark.parametrize(
     ("ndim", "kind", "error"), [(2, cr.PoissonLines, 3e-4), (3, cr.PoissonPlanes, 0.01)]
 )
+@pytest.mark.compiled
 def test_a_slanted_needle_is_hit_by_its_mean_width(ndim, kind, error):
     for end in np.random.default_rng(0).integers(1, 40, (10, ndim)):
         labels = np.zeros(end + 1, int)
@@ -54,6 +56,7 @@ def test_a_slanted_needle_is_hit_by_its_mean_width(ndim, kind, error):
         )
 
 
+@pytest.mark.compiled
 def test_lines_may_cross_the_hull_and_miss_the_region():
     assert hazard([[[1, 1], [2, 0]]], cr.PoissonLines(density=1)) == pytest.approx(3.4, rel=0.006)
     assert hazard(tripod(), cr.PoissonLines(density=1)) == pytest.approx(27.75, rel=0.008)
@@ -78,6 +81,7 @@ def test_balls_reach_a_plateau_as_two_pixels_part():
 
 
 @pytest.mark.parametrize(("clip", "measure"), [(False, 16 + 4 * np.pi / 3), (True, 11 + np.pi / 3)])
+@pytest.mark.compiled
 def test_a_random_radius_on_fine_pixels_nears_the_continuous_value(clip, measure):
     labels = np.zeros((500, 500), np.uint8)
     labels[:100, :70], labels[:100, 70:150] = 1, 2
@@ -199,6 +203,7 @@ MARKERS = [
 
 
 @pytest.mark.parametrize("kind", MARKERS)
+@pytest.mark.compiled
 def test_expected_is_the_hazard_of_the_domain_and_none_saturates(kind):
     noise = np.random.default_rng(0).integers(40, size=(4, 5, 6))
     graph = rh.RegionGraph.from_labels(noise.repeat(2, 1), background=0, spacing=(2, 1, 1))

@@ -76,7 +76,8 @@ def mirrored(plane: np.ndarray, mask: np.ndarray | None, margins: np.ndarray) ->
     """A plane with margins, in which each unknown pixel mirrors a known one."""
     if mask is not None and mask.any() and not mask.all():
         nearest = ndi.distance_transform_edt(~mask, return_distances=False, return_indices=True)
-        opposite = 2 * nearest - np.indices(mask.shape, np.int32)
+        inwards = nearest - np.indices(mask.shape, np.int32)
+        opposite = nearest + inwards - np.sign(inwards)
         beyond = np.ravel_multi_index(tuple(opposite), mask.shape, mode="clip")
         plane = np.where(mask.take(beyond), plane.take(beyond), plane[*nearest])
     return np.pad(plane, np.c_[margins, margins], "symmetric")

@@ -29,6 +29,7 @@ HALO = {2: 12, 3: 6}
 """By dimension: the side of the tiles that are refined one by one, and the margin they see."""
 EVIDENCE = 4.0
 """The most that one pixel can count against a region, in nats."""
+GAIN = 1.0
 MOST_SAMPLES = 300_000
 
 
@@ -74,10 +75,10 @@ def refine(
 
     Examples
     --------
-    >>> image = np.tile(np.arange(24) >= 10, (24, 1))
-    >>> rough = np.tile(np.arange(24) >= 12, (24, 1))
-    >>> bool((refine(rough, image) == image).all())
-    True
+    >>> y, x = np.indices((48, 48))
+    >>> stripes = np.where(x < 20, y % 2, x % 2)
+    >>> int(refine(x >= 24, stripes)[24].argmax())
+    20
     """
     if is_lazy(labels) and not is_lazy(image):
         raise TypeError("labels is a Dask array, so image must be one too")
@@ -143,6 +144,7 @@ def settle(
     """Let pixels choose again and again among regions, given (regions, *shape) costs."""
     doubt = np.minimum((costs - costs.min(axis=0)) / EVIDENCE, 1, order="C")
     diffuse(doubt, links(lengths, 0.3 * smoothness))
+    doubt *= GAIN
     strengths = links(lengths, smoothness)
     regions = np.arange(len(costs), dtype=np.int32).reshape(-1, *[1] * chosen.ndim)
     for _ in range(rounds):

@@ -14,6 +14,7 @@ FILTERS = {
     "hue_gradient": (ft.hue_gradient, 1),
     "derivatives": (ft.derivatives, 4),
     "orientation": (lambda image, **k: ft.orientation(image, 1, **k).confidence, 7),
+    "laws": (lambda image, **k: ft.laws(image, 2, **k), 3),
     "gabor": (lambda image, **k: ft.gabor(image, [4], **k), 7),
 }
 FUNCTIONS = {name: function for name, (function, _) in FILTERS.items()} | {

@@ -27,9 +27,8 @@ from rag_hier.partition._predictors import REACH, Predictors, patches
 TILE = {2: 128, 3: 48}
 HALO = {2: 12, 3: 6}
 """By dimension: the side of the tiles that are refined one by one, and the margin they see."""
-EVIDENCE = 4.0
+EVIDENCE = 2.0
 """The most that one pixel can count against a region, in nats."""
-GAIN = 1.0
 MOST_SAMPLES = 300_000
 
 
@@ -144,7 +143,6 @@ def settle(
     """Let pixels choose again and again among regions, given (regions, *shape) costs."""
     doubt = np.minimum((costs - costs.min(axis=0)) / EVIDENCE, 1, order="C")
     diffuse(doubt, links(lengths, 0.3 * smoothness))
-    doubt *= GAIN
     strengths = links(lengths, smoothness)
     regions = np.arange(len(costs), dtype=np.int32).reshape(-1, *[1] * chosen.ndim)
     for _ in range(rounds):

@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg, sparse
+from scipy import sparse
 
 from rag_hier._checks import as_integers, as_real, check_count
+from rag_hier.features._algebra import serial_algebra
 
 SHRINKAGE = 0.05
 """The share of each descriptor's own variance within textures that no combination can cancel."""
@@ -13,6 +14,7 @@ FAINTEST = 1e-3
 MOST_PAIRS = 20_000
 
 
+@serial_algebra()
 def autocorrelation_factors(
     descriptors: ArrayLike, edges: ArrayLike, n_factors: int = 16
 ) -> np.ndarray:
@@ -56,7 +58,8 @@ def autocorrelation_factors(
     changes = values[first] - values[second]
     within = changes.T @ changes / (2 * max(len(changes), 1))
     within += SHRINKAGE * np.diag(within.diagonal() + FAINTEST)
-    axes = linalg.eigh(values.T @ values, within)[1]
+    whiten = np.linalg.inv(np.linalg.cholesky(within))
+    axes = whiten.T @ np.linalg.eigh(whiten @ (values.T @ values) @ whiten.T)[1]
     return values @ axes[:, ::-1][:, :n_factors].copy()
 
 

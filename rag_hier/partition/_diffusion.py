@@ -62,18 +62,34 @@ def _down_columns(planes: np.ndarray, strengths: np.ndarray) -> None:
 
 @kernel
 def _along_rows(planes: np.ndarray, strengths: np.ndarray) -> None:
-    """A few rows advance together, since each alone would wait for its own last result."""
+    height, width = strengths.shape[1:]
     for plane in range(len(planes)):
         for sheet in range(len(strengths)):
-            for y in range(0, strengths.shape[1], 16):
-                values, link = planes[plane, sheet, y : y + 16], strengths[sheet, y : y + 16]
-                for x in range(1, values.shape[1]):
-                    _pull(values[:, x], values[:, x - 1], link[:, x])
-                for x in range(values.shape[1] - 1, 0, -1):
-                    _pull(values[:, x - 1], values[:, x], link[:, x])
+            for y in range(0, height, 4):
+                values, link = planes[plane, sheet, y:], strengths[sheet, y:]
+                _sweep_four(values, link, 0, 1, width)
+                _sweep_four(values, link, width - 1, -1, width)
+
+
+@inline
+def _sweep_four(values: np.ndarray, link: np.ndarray, start: int, step: int, width: int) -> None:
+    """Four rows advance together, since each alone would wait for its own last result."""
+    last = len(values) - 1
+    j, k, m = min(1, last), min(2, last), min(3, last)  # a row that repeats gets the same result
+    a, b, c, d = values[0, start], values[j, start], values[k, start], values[m, start]
+    for count in range(1, width):
+        x, at = np.uint64(start + step * count), np.uint64(start + step * count + (step < 0))
+        a, b = _mix(values[0, x], a, link[0, at]), _mix(values[j, x], b, link[j, at])
+        c, d = _mix(values[k, x], c, link[k, at]), _mix(values[m, x], d, link[m, at])
+        values[0, x], values[j, x], values[k, x], values[m, x] = a, b, c, d
+
+
+@inline
+def _mix(value: float, towards: float, link: float) -> float:
+    return value - link * value + link * towards
 
 
 @inline
 def _pull(values: np.ndarray, towards: np.ndarray, link: np.ndarray) -> None:
     for i in range(len(values)):
-        values[i] += link[i] * (towards[i] - values[i])
+        values[i] = _mix(values[i], towards[i], link[i])

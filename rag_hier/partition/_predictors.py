@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rag_hier._jit import kernel
+from rag_hier.features._algebra import serial_algebra
 
 REACH = 2
 """How far a predictor reads, in pixels."""
@@ -48,6 +49,7 @@ class Predictors(NamedTuple):
     """(regions,): the weighted sum of the logarithms of the errors' standard deviations."""
 
     @classmethod
+    @serial_algebra()
     def fit(cls, samples: np.ndarray, owners: np.ndarray, n_regions: int, n_tones: int) -> Self:
         """Least squares on `patches`, each of which lies in the region given by `owners`."""
         counts = np.bincount(owners, minlength=n_regions)

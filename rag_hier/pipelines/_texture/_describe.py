@@ -25,7 +25,7 @@ N_PLAIN = N_BINS + 1
 COLOUR_SIGMAS = (0.8, 2.0)
 FLOOR = 0.002
 """Added to a response before its logarithm: about half a level of an 8-bit image."""
-TILE = {2: 128, 3: 32}
+TILE = {2: 192, 3: 32}
 
 
 class Describer(NamedTuple):

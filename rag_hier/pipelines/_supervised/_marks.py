@@ -15,7 +15,7 @@ from rag_hier.hierarchy import Dendrogram
 from rag_hier.merging import agglomerate
 from rag_hier.pipelines._result import Segmentation
 
-MIN_PURITY, MIN_AGREEMENT = 0.9, 0.4
+MIN_PURITY, MIN_AGREEMENT = 0.85, 0.4
 """Classes count as regions if the tree keeps their marks apart, and agrees with the classifier."""
 
 

@@ -16,8 +16,7 @@ REALIZATIONS = 50
 """For the leveling variant. The others are exact."""
 
 
-def reliefs(image):
-    gradient = rh.features.lsh_gradient(image, stable=False)
+def reliefs(image, gradient):
     uniform = ws.contour_density(gradient)
     regionalised = ws.contour_density(gradient, weights=gradient)
     leveled, mean = ws.leveled_density(image, realizations=REALIZATIONS, channel_axis=-1)
@@ -33,23 +32,28 @@ def reliefs(image):
     yield "control: the squared gradient", gradient**2
     yield "control: the ranks of the gradient", np.searchsorted(np.sort(gradient, None), gradient)
     yield "control: 10 uniform germs", ws.contour_density(gradient, 10)
-    yield "control: the gradient times the density", gradient * (1 + uniform / uniform.max())
 
 
 def trees(image):
-    for name, relief in reliefs(image):
+    gradient = rh.features.lsh_gradient(image, stable=False)
+    for name, relief in reliefs(image, gradient):
         yield name, ws.extinction_tree(relief)
+    yield "control: the area watershed", ws.extinction_tree(gradient, "area")
     for method in "extinction", "stochastic":
         yield f"segment, {method}", rh.segment(image, method=method, channel_axis=-1).tree
 
 
 def scores(data):
-    found = collections.defaultdict(list)
+    found, errors = collections.defaultdict(list), collections.defaultdict(list)
     for image, truths in photographs(data):
         for name, tree in trees(image):
             found[name].append(covered(tree, truths, n_regions=COUNTS))
+            cut = rh.metrics.TreeScores(tree, truths, n_regions=[20])
+            errors[name].append(np.ravel(cut.variation_of_information))
     for name, rows in found.items():
         curve = pooled(rows)
         for count in 10, 20, 50:
             yield f"{name}, {count} regions", curve[count - 1]
         yield f"{name}, the best count, {COUNTS[curve.argmax()]}", curve.max()
+        for kind, bits in zip(("split", "merge"), np.mean(errors[name], axis=0), strict=True):
+            yield f"{name}, 20 regions, {kind} error in bits", bits

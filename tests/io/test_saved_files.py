@@ -22,6 +22,7 @@ LOADERS = {"graph": rh.RegionGraph.load, "tree": rh.Dendrogram.load}
 LABELS = np.array([[3, 3, 7, 7, 0], [3, 9, 9, 7, 20], [11, 11, 9, 20, 20]])
 TONES = np.arange(15).reshape(3, 5) ** 2 % 13
 JUNK = None, True, -1, 0, 2, 3, 2**40, 0.5, float("nan"), "", "boundary", [], [0], [2, 2], [[]], {}
+CRITERIA = cr.Ward("tone"), cr.BoundaryQuantile("profile"), cr.AverageDistance("pixels")
 NUMBERS = -(2**40), -2, -1, 0, 1, 4, 5, 64, 2**31 - 1, 2**31
 
 
@@ -36,6 +37,10 @@ def make_graph():
         "high": st.Max(TONES),
         "centre": st.Centroid(),
         "box": st.BoundingBox(),
+        "hull": st.ConvexHull(),
+        "grain": st.OrientationTensor(TONES),
+        "pixels": st.Sample(TONES, 3),
+        "close": st.ClosePairs(2.5),
         "weight": st.BoundaryMean(TONES),
         "saddle": st.BoundaryMin(TONES),
         "peak": st.BoundaryMax(TONES),
@@ -111,7 +116,7 @@ def use(loaded):
         assert graph.contract(np.arange(graph.n_nodes) // 2).area.sum() > 0
         for name in graph.stats if loaded is not graph else ():
             loaded.attribute(name)
-        for criterion in cr.Ward("tone"), cr.ChiSquare("bins"), cr.BoundaryQuantile("profile"):
+        for criterion in CRITERIA:
             with contextlib.suppress(ValueError, TypeError):
                 assert rh.agglomerate(graph, criterion).n_leaves == graph.n_nodes
     if loaded is not graph:

@@ -10,7 +10,7 @@ from skimage.measure import label
 import rag_hier as rh
 
 SIDES_AND_COUNTS = ((128, 2), (192, 4), (256, 3), (384, 9), (512, 12), (1024, 6))
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 """The defaults were tuned on mosaics of lower seeds."""
 
 

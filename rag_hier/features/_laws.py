@@ -74,13 +74,17 @@ def tap_steps(n_scales: int, spacing: ArrayLike | None, ndim: int) -> np.ndarray
 
 def mirrored(plane: np.ndarray, mask: np.ndarray | None, margins: np.ndarray) -> np.ndarray:
     """A plane with margins, in which each unknown pixel mirrors a known one."""
-    if mask is not None and mask.any() and not mask.all():
-        nearest = ndi.distance_transform_edt(~mask, return_distances=False, return_indices=True)
-        inwards = nearest - np.indices(mask.shape, np.int32)
-        opposite = nearest + inwards - np.sign(inwards)
-        beyond = np.ravel_multi_index(tuple(opposite), mask.shape, mode="clip")
-        plane = np.where(mask.take(beyond), plane.take(beyond), plane[*nearest])
-    return np.pad(plane, np.c_[margins, margins], "symmetric")
+    widths = np.c_[margins, margins]
+    padded = np.pad(plane, widths, "symmetric")
+    if mask is None or mask.all() or not mask.any():
+        return padded
+    known = np.pad(mask, widths)
+    nearest = ndi.distance_transform_edt(~known, return_distances=False, return_indices=True)
+    inwards = nearest - np.indices(known.shape, np.int32)
+    opposite = np.ravel_multi_index(
+        tuple(nearest + inwards - np.sign(inwards)), known.shape, "clip"
+    )
+    return np.where(known.take(opposite), padded.take(opposite), padded[*nearest])
 
 
 def responses(padded: np.ndarray, steps: np.ndarray, out: np.ndarray) -> None:

@@ -47,7 +47,8 @@ def refine(
     Each region learns to predict a pixel from its neighbours (an autoregressive model). A pixel
     then goes to the region that best predicts the pixels around it and already holds most of
     them, where "around" stops at the edges of the image. This needs no wide filter, so it is
-    sharper than the descriptors that found the regions.
+    sharper than the descriptors that found the regions. It mends an outline that strays to both
+    sides; one that is off by the same few pixels all along may stay two pixels off.
 
     Parameters
     ----------
@@ -75,9 +76,10 @@ def refine(
     Examples
     --------
     >>> y, x = np.indices((48, 48))
-    >>> stripes = np.where(x < 20, y % 2, x % 2)
-    >>> int(refine(x >= 24, stripes)[24].argmax())
-    20
+    >>> noise = np.random.default_rng(0).normal(size=x.shape) * np.where(x < 20, 1, 8)
+    >>> jagged = x >= 17 + y % 7
+    >>> float(np.median(refine(jagged, noise).argmax(axis=1)))
+    20.0
     """
     if is_lazy(labels) and not is_lazy(image):
         raise TypeError("labels is a Dask array, so image must be one too")

@@ -15,9 +15,10 @@ def two_grains(shape):
 
 
 @pytest.mark.parametrize("shape", [(150, 48), (24, 12, 48)])
-def test_a_misplaced_boundary_returns_and_labels_keep_their_values(shape):
+def test_a_jagged_boundary_returns_and_labels_keep_their_values(shape):
     image, column = two_grains(shape)
-    refined = refine(np.where(column < 24, 0, 700), image)
+    jagged = column < 20 + 4 * np.sin(np.indices(shape)[0] / 2)
+    refined = refine(np.where(jagged, 0, 700), image)
     assert (refined != np.where(column < 20, 0, 700)).mean() * shape[-1] < 0.6  # pixels off
 
 

@@ -59,7 +59,9 @@ def test_a_mask_in_pieces(method):
     assert first.max() == label(first, connectivity=1).max() == 5
     for other in others:
         np.testing.assert_array_equal(other, first)
-    np.testing.assert_array_equal(rh.segment(image, n_classes=1, method=method, mask=mask).labels, mask)
+    np.testing.assert_array_equal(
+        rh.segment(image, n_classes=1, method=method, mask=mask).labels, mask
+    )
     with pytest.raises(ValueError, match="2 separate pieces"):
         rh.segment(image, n_regions=1, method=method, mask=mask)
 

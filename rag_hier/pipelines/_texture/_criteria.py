@@ -61,7 +61,7 @@ def Unlike(a: Any, b: Any, edge: Any, cell: float, unit: float) -> float:
 
 @criterion(kind="cost")
 def Distinct(a: Any, b: Any, edge: Any, cell: float, face: float, unit: float) -> float:
-    """For regions with refined boundaries: about 1.4 divides one texture from two.
+    """For regions with refined boundaries: well above 1, they are two textures.
 
     Once the textures clearly differ, the sizes of the regions and the sharpness of their
     boundary say more than how much they differ. Sharpness says little on a short boundary, or

@@ -15,8 +15,8 @@ from rag_hier.pipelines._texture._rebuild import regions_of, roots_of, stacked
 
 PART_LEVEL, CLASS_PART_LEVEL = 0.08, 0.03
 """Superpixels merge into parts up to this cost. Classes need finer ones, to find small spots."""
-DOUBTFUL = (0.5, 3.7)
-"""Two regions are one texture below the first cost, and two above the second."""
+SAME, EVEN, DIFFERENT = 0.3, 1.2, 6.0
+"""The costs at which two regions are surely one texture, as likely one as two, and surely two."""
 REGION_LEVEL, SPOT_LEVEL = 1.0, 0.4
 """Classes are made of the regions at the first cost; or at the second, if no region stands out."""
 
@@ -90,10 +90,10 @@ def _merge(graph: RegionGraph, cost: cr.Criterion, **options: Any) -> Dendrogram
 
 
 def _count_textures(tree: Dendrogram) -> int:
-    """The number of regions in the widest gap between heights, within the doubtful range."""
-    low, high = DOUBTFUL
-    levels = np.log(np.r_[high, tree.heights[::-1], low].clip(low, high))
-    return len(tree.roots) + int(np.diff(levels).argmin())
+    """The best cut lies in a wide gap between heights, and undoes only merges that were dear."""
+    levels = np.log(np.r_[DIFFERENT, tree.heights[::-1], SAME].clip(SAME, DIFFERENT) / EVEN)
+    merits = levels[:-1].cumsum() / 2 - np.diff(levels)
+    return len(tree.roots) + int(merits.argmax())
 
 
 def _count_above(tree: Dendrogram, level: float) -> int:

@@ -197,7 +197,7 @@ def _tally(
         if span[0] <= owners[i] < span[1]:
             row, size = out[owners[i]], sizes[i] if len(sizes) else 1.0
             for c in range(codes.shape[1]):
-                row[np.uint64(c * bins + codes[i, c])] += size
+                row[np.uint64(c * bins + np.int64(codes[i, c]))] += size
 
 
 @kernel

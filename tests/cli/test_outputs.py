@@ -54,11 +54,13 @@ def test_outputs_are_checked_before_any_work(run, monkeypatch, outputs, message)
     assert contents() == before
 
 
+@pytest.mark.compiled
 def test_overwrite_replaces_an_output(run):
     run("segment image.png -o truth.png --regions 7 --overwrite")
     assert rh.io.read_labels("truth.png").array.max() == 7
 
 
+@pytest.mark.compiled
 def test_inputs_of_one_name_do_not_collide(run):
     names = "a/x.png", "a/x.tif", "b/X.png", "c/a/x.png"
     for width, name in enumerate(names, 20):
@@ -68,6 +70,7 @@ def test_inputs_of_one_name_do_not_collide(run):
     assert sorted(rh.io.read_labels(p).shape[1] for p in Path("out").iterdir()) == [20, 21, 22, 23]
 
 
+@pytest.mark.compiled
 def test_masks_in_a_folder_go_by_name(run):
     Path("masks").mkdir()
     rh.io.write_labels("masks/image.tif", rh.io.read_labels("truth.png").array - 1)

@@ -52,6 +52,7 @@ def test_every_method_is_offered():
     assert set(METHODS) == set(RECIPES)
 
 
+@pytest.mark.compiled
 def test_one_picture_in_any_encoding_gives_the_same_regions(run, sample):
     grey, folder = sample[0], Path("in")
     folder.mkdir()
@@ -79,6 +80,7 @@ def test_a_degenerate_picture_has_every_output(run, array):
     assert labels("o/odd-labels.tif").min() == 1 and len(list(Path("o").iterdir())) == 6
 
 
+@pytest.mark.compiled
 def test_a_mask_and_transparency_leave_zeros(run, sample):
     opaque, chosen = np.indices(sample[0].shape) > 9
     PIL.Image.fromarray(np.dstack([sample[0], opaque * np.uint8(255)])).save("holed.png")
@@ -87,6 +89,7 @@ def test_a_mask_and_transparency_leave_zeros(run, sample):
     np.testing.assert_array_equal(np.load("out.npy") > 0, opaque & chosen)
 
 
+@pytest.mark.compiled
 def test_a_scene_keeps_its_place_through_segment_and_cut(run, sample):
     tags = [(code, "H" if code == 34735 else "d", len(v), v) for code, v in GEO.items()]
     tifffile.imwrite("scene.tif", sample[0], extratags=tags)
@@ -99,6 +102,7 @@ def test_a_scene_keeps_its_place_through_segment_and_cut(run, sample):
     assert "warning: x.png cannot keep" in run.attempt("segment scene.tif -o x.png").err
 
 
+@pytest.mark.compiled
 def test_a_time_series_asks_for_a_frame(run, sample):
     frames = np.stack([0 * sample[0], sample[0]])
     tifffile.imwrite("film.tif", frames, imagej=True, metadata={"axes": "TYX"})
@@ -107,6 +111,7 @@ def test_a_time_series_asks_for_a_frame(run, sample):
     np.testing.assert_array_equal(labels("out.tif"), rh.segment(sample[0], n_regions=2).labels)
 
 
+@pytest.mark.compiled
 def test_the_axes_of_a_bare_volume_are_stated(run):
     np.save("cube.npy", np.random.default_rng(0).random((12, 14, 20)))
     assert "assumed: the axes of (12, 14, 20) are ZYX" in run("segment cube.npy -o a.tif")
@@ -116,6 +121,7 @@ def test_the_axes_of_a_bare_volume_are_stated(run):
     assert (labels("a.tif").shape, labels("b.tif").shape) == ((12, 14, 20), (12, 14))
 
 
+@pytest.mark.compiled
 def test_a_bad_file_does_not_stop_a_batch(run):
     Path("broken.png").write_bytes(Path("image.png").read_bytes()[:100])
     outcome = run.attempt("segment broken.png absent.png image.png -o out --table all.csv -q")
@@ -126,6 +132,7 @@ def test_a_bad_file_does_not_stop_a_batch(run):
     assert {row["file"] for row in rows("all.csv")} == {"image.png"}
 
 
+@pytest.mark.compiled
 def test_odd_names_stay_text(run):
     for name in "=1+1.png", "été [1] (b).png", "a\x1b[2J.png":
         Path(name).write_bytes(Path("image.png").read_bytes())
@@ -143,6 +150,7 @@ def test_a_small_file_that_declares_a_huge_image_is_refused(run, sample):
     assert "GB of memory" in message and "tiled TIFF or Zarr" in message
 
 
+@pytest.mark.compiled
 def test_scribbles_and_a_trained_model_give_the_marked_classes(run, sample):
     truth = 10 * sample[1]
     rh.io.write_labels("marks.png", truth * (np.indices(truth.shape) % 8 == 0).any(axis=0))

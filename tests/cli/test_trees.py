@@ -55,6 +55,7 @@ def test_merge_links_regions_across_watershed_lines(run):
     assert "80 leaves\n" in run(f"{line} --gap 1")
 
 
+@pytest.mark.compiled
 def test_merge_makes_the_regions_and_statistics_that_are_missing(run, sample):
     texture = "ClassMismatch('classes') | ChiSquare('texture').as_probability(9)"
     texture += " | Orientation('orientation')"
@@ -125,6 +126,7 @@ def test_plot_opens_at_the_cut_that_was_saved(run):
 
 
 @pytest.mark.slow
+@pytest.mark.compiled
 def test_the_demo_can_be_run_twice(run):
     said = run("demo")
     assert float(re.search(r"([\d.]+)% of its pixels", said)[1]) > 90

@@ -6,7 +6,6 @@ import rag_hier as rh
 from benchmarks.bsds import COUNTS, LEVELS, covered, photographs, pooled
 
 
-
 def scores(data):
     for name, grey in ("colour", False), ("grey", True):
         rows = [one_photograph(*photograph) for photograph in photographs(data, grey=grey)]

@@ -24,7 +24,10 @@ def reliefs(image, gradient):
     yield "uniform germs", uniform
     yield "uniform germs, probabilistic gradient", ws.probabilistic_gradient(gradient, uniform)
     yield "regionalised germs", regionalised
-    yield "regionalised germs, probabilistic gradient", ws.probabilistic_gradient(gradient, regionalised)
+    yield (
+        "regionalised germs, probabilistic gradient",
+        ws.probabilistic_gradient(gradient, regionalised),
+    )
     yield "leveling", leveled
     yield "leveling, probabilistic gradient", ws.probabilistic_gradient(mean, leveled)
     yield "control: the mean leveled gradient alone", mean

@@ -1,4 +1,4 @@
-"""Draw watershed.png and photographs.png, beside this script."""
+"""Draw watershed.jpg and photographs.jpg, beside this script."""
 
 from pathlib import Path
 
@@ -28,7 +28,7 @@ def outlined(image, method, **options):
 
 photograph = skimage.data.astronaut()[::2, ::2]
 save(
-    "watershed.png",
+    "watershed.jpg",
     {
         'method="grains"': outlined(skimage.data.coins(), "grains"),
         "contour_density": rh.watershed.contour_density(rh.features.lsh_gradient(photograph)),
@@ -36,4 +36,4 @@ save(
     },
 )
 names = "coffee", "camera", "rocket"
-save("photographs.png", {n: outlined(getattr(skimage.data, n)(), "contour") for n in names})
+save("photographs.jpg", {n: outlined(getattr(skimage.data, n)(), "contour") for n in names})

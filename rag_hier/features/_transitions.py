@@ -11,6 +11,7 @@ from rag_hier.features._grid import relative_spacing
 from rag_hier.features._smooth import smooth
 
 _RARE = 0.01  # added to each share, so that a stray pixel makes no slope
+_FAR = 1e12  # pixels this far apart have no effect on each other
 
 
 def class_gradient(
@@ -48,7 +49,8 @@ def class_gradient(
     """
     array = as_real(classes, "classes")
     check_grid(array.shape, "classes")
-    inside, sizes = as_mask(mask, array.shape), relative_spacing(spacing, array.ndim)
+    inside = as_mask(mask, array.shape)
+    sizes = relative_spacing(spacing, array.ndim).clip(max=_FAR)
     sides = np.ceil(check_positive(sigma, "sigma") / 2 / sizes).clip(1, array.shape).astype(int)
     blocks = np.ix_(*(np.arange(n) // side for n, side in zip(array.shape, sides, strict=True)))
     counts = _count(array, blocks, inside)

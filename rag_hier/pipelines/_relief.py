@@ -41,7 +41,7 @@ def stochastic(request: Request) -> Segmentation:
 def grains(request: Request) -> Segmentation:
     """Threshold the image, and split the grains at their necks. Region 1 is the background."""
     where, solid = _where(request), _solid(request)
-    steps = np.divide(request.spacing, min(request.spacing))
+    steps = np.divide(request.spacing, min(request.spacing)).clip(max=1e12)  # within float32
     distance = solid if solid.all() else ndi.distance_transform_edt(solid, steps)
     distance = features.smooth(distance, 1, channel_axis=None, **where)
     relief = -np.log1p(distance).round(5)  # with no ripples from rounding on a plateau

@@ -110,3 +110,18 @@ def test_touching_grains_part_at_their_necks(spacing, sign):
     assert_connected_cut(result, 4)
     assert result.labels.flat[0] == 1
     assert rh.metrics.matched_accuracy(result.labels, truth) > 0.96
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_extreme_spacing_and_a_hot_pixel_are_harmless(method):
+    image = PHOTOGRAPH.astype(np.float32)
+    image[5, 5] = 3e38
+    assert rh.segment(image, method=method, spacing=(1e-30, 1e30), channel_axis=-1).n_regions > 3
+
+
+def test_noise_is_not_taken_for_contours():
+    truth = np.hypot(*np.indices((120, 120)) - 55) < 30
+    noise = np.random.default_rng(0).normal(0, 0.4, truth.shape)
+    assert rh.segment(noise, method="contour").n_regions == 1
+    labels = rh.segment(truth + noise, method="contour").labels
+    assert rh.metrics.matched_accuracy(labels, truth) > 0.98

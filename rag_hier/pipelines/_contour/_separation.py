@@ -9,6 +9,7 @@ from rag_hier._jit import inline
 from rag_hier.criteria import criterion
 from rag_hier.criteria._histograms import chi_square
 from rag_hier.graph import RegionGraph
+from rag_hier.pipelines._contour._survey import SIDE
 
 # The weights of the `cues`, from ``python -m benchmarks.fit_contour DATA``.
 COLOUR = (-0.18, 0.77, 0.41, -0.18, -0.45, 2.98, 2.1, -3.34, -0.24, 1.44, 1.59, 4.94)
@@ -32,7 +33,7 @@ def cues(a: Any, b: Any, edge: Any, whole: np.ndarray) -> tuple[float, ...]:
         chi_square(a.palette, b.palette) / 2,
         math.sqrt(chi_square(a.directions, b.directions) / 2),
         math.sqrt(pixel / smaller),  # histograms of few pixels differ by chance
-        math.log((a.lightness - b.lightness) ** 2 + 4),  # as shadows and highlights do
+        math.log((a.lightness - b.lightness) ** 2 + 4),  # shadows differ in lightness alone
         math.log(edge.contrast + 0.05),
         math.log(edge.sharpness + 0.05),
         math.log(edge.change + 0.05),
@@ -41,7 +42,8 @@ def cues(a: Any, b: Any, edge: Any, whole: np.ndarray) -> tuple[float, ...]:
 
 def measure_whole(graph: RegionGraph) -> dict[str, np.ndarray]:
     """The image's dimension, area, cross-section, number of pixels on the rim, and pixel size."""
-    ndim, area, pixel = len(graph.spacing), graph.area.sum(), math.prod(graph.spacing)
+    ndim, area = len(graph.spacing), graph.area.sum()
+    pixel = max(math.prod(graph.spacing), area / SIDE**ndim)  # as the filters see it
     return {"whole": np.array([ndim, area, area ** (1 - 1 / ndim), graph["rim"].sum(), pixel])}
 
 

@@ -16,7 +16,7 @@ COUNTS = np.arange(1, 101)
 def photographs(
     data: Path, split: str = "val", step: int = 1, *, grey: bool = False
 ) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
-    """Every `step`-th image of "train" or "val", channels last, with each labeller's segmentation."""
+    """Every `step`-th image of "train" or "val", channels last, with each labeller's regions."""
     for path in sorted((data / "bsds500" / split).glob("*.jpg"))[::step]:
         labellers = loadmat(path.with_suffix(".mat"))["groundTruth"][0]
         image = skimage.io.imread(path, as_gray=grey)

@@ -10,6 +10,7 @@ import rag_hier as rh
 
 
 def save(name, panels):
+    """Write pictures side by side, each under its title."""
     widths = [picture.shape[1] / picture.shape[0] for picture in panels.values()]
     size = 2.6 * sum(widths), 2.9
     figure, axes = plt.subplots(1, len(panels), figsize=size, width_ratios=widths, layout="tight")
@@ -21,6 +22,7 @@ def save(name, panels):
 
 
 def outlined(image, method, **options):
+    """The image with the contours of its regions."""
     axis = -1 if image.ndim == 3 else None
     labels = rh.segment(image, method=method, channel_axis=axis, **options).labels
     return mark_boundaries(image, labels, mode="thick")

@@ -14,7 +14,7 @@ from rag_hier.pipelines._result import Segmentation
 
 def finish(request: Request, tree: Dendrogram, estimate: int, per_class: int = 20) -> Segmentation:
     """Cut the tree. For classes, cut it finer and group its regions by colour, near or far."""
-    count = request.n_regions or request.n_classes or int(estimate)
+    count = request.n_regions or request.n_classes or estimate
     tree = with_leaves(tree, count)
     if request.n_classes:
         labels = tree.cut(min(max(estimate, per_class * count), tree.n_leaves))

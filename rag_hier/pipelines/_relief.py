@@ -47,7 +47,7 @@ def grains(request: Request) -> Segmentation:
     relief = -np.log1p(distance).round(5)  # with no ripples from rounding on a plateau
     tree = watershed.extinction_tree(relief, "dynamics", mask=solid, spacing=request.spacing)
     tree = _with_background(tree, request)
-    return finish(request, tree, len(tree.roots) + np.count_nonzero(tree.heights > NECK), 1)
+    return finish(request, tree, len(tree.roots) + int((tree.heights > NECK).sum()), 1)
 
 
 def closed_gradient(colours: np.ndarray, sigma: float, request: Request) -> np.ndarray:
@@ -86,7 +86,7 @@ def _solid(request: Request) -> np.ndarray:
     low, high, distinct = _doubtful_tones(values)
     if not (distinct or inside.all()):
         return inside
-    markers = np.select([tone[..., 0] <= low, tone[..., 0] >= high], np.uint8([1, 2]), 0)
+    markers = np.select([tone[..., 0] <= low, tone[..., 0] >= high], [np.uint8(1), np.uint8(2)])
     edges = features.gradient(tone, sigma=0, channel_axis=-1, **where)
     bright = partition.flood(edges, markers, **where) == 2
     rim = inside & ~ndi.binary_erosion(inside)

@@ -1,8 +1,8 @@
 """The hierarchies of the plain watershed: by extinction values, and the waterfall."""
 
 import math
-import operator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,8 +59,8 @@ def extinction_tree(
     """
     check_choice(by, "by", _MEASURES)
     heights, inside = as_relief(relief, mask)
-    jobs = partial(landscape, heights, inside, spacing), partial(_by_height, heights)
-    land, (order, levels) = thread_map(operator.call, jobs)
+    jobs: list[Any] = [partial(landscape, heights, inside, spacing), partial(_by_height, heights)]
+    land, (order, levels) = thread_map(lambda job: job(), jobs)
     graph, passes = land.graph, land.forest.edges
     scores, lakes = np.empty(len(passes)), np.zeros((graph.n_nodes, 4))
     pixels = graph.node_map.take(order), levels

@@ -231,7 +231,7 @@ def _frame(first: ArrayLike | None, name: str, ndim: int, rng: np.random.Generat
     """Orthonormal rows, of which the first is parallel to a given vector or a random one."""
     vector = _any_direction(ndim, rng) if first is None else as_real(first, name).astype(float)
     if vector.shape != (ndim,) or not (vector.any() and np.isfinite(vector).all()):
-        raise ValueError(f"{name} must be {ndim} finite numbers, not all 0, but is {first}")
+        raise ValueError(f"{name} must be {ndim} finite numbers, not all 0, but is {first!r}")
     return np.linalg.svd(vector[None])[2]
 
 

@@ -21,7 +21,7 @@ def mean_of_realizations(
     rng: int | np.random.Generator | None,
 ) -> np.ndarray:
     """Average a random array. Each realization has its own stream, whichever thread runs it."""
-    seed = np.random.default_rng(rng).integers(2**63)
+    seed = int(np.random.default_rng(rng).integers(2**63))
 
     def partial_sum(group: int) -> np.ndarray:
         streams = (np.random.default_rng([seed, i]) for i in range(group, realizations, _GROUPS))
@@ -30,7 +30,8 @@ def mean_of_realizations(
             total += realize(stream)
         return total
 
-    return sum(thread_map(partial_sum, range(min(_GROUPS, realizations)))) / realizations
+    first, *others = thread_map(partial_sum, range(min(_GROUPS, realizations)))
+    return sum(others, first) / realizations
 
 
 class _Layout(NamedTuple):

@@ -185,8 +185,10 @@ def probabilistic_gradient(
 
 def parzen(frequency: np.ndarray, sigma: float, domain: Domain) -> np.ndarray:
     """Smooth the frequency of contours."""
-    where = {"spacing": domain.spacing, "mask": domain.mask}
-    return features.smooth(frequency, sigma, channel_axis=None, **where).clip(0, 1)
+    spacing, mask = domain.spacing, domain.mask
+    return features.smooth(frequency, sigma, channel_axis=None, spacing=spacing, mask=mask).clip(
+        0, 1
+    )
 
 
 def _rescaled(values: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
@@ -199,7 +201,7 @@ def _rescaled(values: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
 def _masses(graph: RegionGraph, weights: ArrayLike | None) -> np.ndarray:
     """The chance that a germ falls on each node."""
     mass = graph.area / graph.area.max()
-    if np.ndim(weights) > 1 and graph.shape is not None:
+    if weights is not None and np.ndim(weights) > 1 and graph.shape is not None:
         nodes = np.asarray(graph.node_map)
         if (intensity := as_intensity(weights, graph.shape, nodes >= 0)) is not None:
             mass = np.bincount(nodes.ravel() + 1, intensity.ravel())[1:]

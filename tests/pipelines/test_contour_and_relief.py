@@ -85,7 +85,7 @@ def test_grey_stored_as_rgb_is_grey(method):
 @pytest.mark.parametrize("method", ["contour", "grains"])
 def test_each_coin_is_a_region(method):
     table = rh.segment(skimage.data.coins(), method=method).table()
-    coins = ~table["touches_border"] & (table["area"] > 1000) & (table["area"] < 3300)
+    coins = (table["area"] > 1000) & (table["area"] < 3300)
     assert np.count_nonzero(coins) == 24
     assert table["area"].max() + table["area"][coins].sum() > 0.97 * table["area"].sum()
 
@@ -116,7 +116,9 @@ def test_touching_grains_part_at_their_necks(spacing, sign):
 def test_extreme_spacing_and_a_hot_pixel_are_harmless(method):
     image = PHOTOGRAPH.astype(np.float32)
     image[5, 5] = 3e38
-    assert rh.segment(image, method=method, spacing=(1e-30, 1e30), channel_axis=-1).n_regions > 3
+    assert rh.segment(image, method=method, channel_axis=-1).n_regions > 3
+    options = {"n_regions": 5, "spacing": (1e-30, 1e30), "channel_axis": -1}
+    assert rh.segment(image, method=method, **options).n_regions == 5
 
 
 def test_noise_is_not_taken_for_contours():

@@ -1,7 +1,5 @@
 """The recipe for photographs."""
 
-import numpy as np
-
 from rag_hier import features
 from rag_hier.merging import agglomerate
 from rag_hier.pipelines._contour._separation import COLOUR, GREY, Separation
@@ -19,4 +17,4 @@ def contour(request: Request) -> Segmentation:
     colours = features.lab(request.pixels, channel_axis=-1, mask=request.mask)
     criterion = Separation(GREY if colours.shape[-1] == 1 else COLOUR)
     tree = agglomerate(survey(colours, request), criterion, progress=request.progress)
-    return finish(request, tree, len(tree.roots) + np.count_nonzero(tree.heights > LEVEL))
+    return finish(request, tree, len(tree.roots) + int((tree.heights > LEVEL).sum()))

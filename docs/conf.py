@@ -1,7 +1,6 @@
 """Sphinx's settings. Build the manual with ``sphinx-build -W docs build/docs``."""
 
 import re
-from pathlib import Path
 
 import rag_hier
 
@@ -27,8 +26,7 @@ def add_sidebar(app, name, source):
     """List the pages that the index links to, so that it stays plain Markdown."""
     if name == "index":
         pages = re.findall(r"\]\((\w[^)]*)\.(?:md|rst)\)", source[0])
-        entries = [page for page in dict.fromkeys(pages) if any(Path(app.srcdir).glob(f"{page}.*"))]
-        source[0] += "\n".join(["\n```{toctree}", ":hidden:", *entries, "```"])
+        source[0] += "\n".join(["\n```{toctree}", ":hidden:", *pages, "```"])
 
 
 def escape_maths(app, what, name, member, options, lines):

@@ -11,6 +11,7 @@ import time
 
 SET_UP = """
 import numpy as np, rag_hier as rh
+from rag_hier import criteria as cr, features as ft
 rng = np.random.default_rng(0)
 def tiled(*shape):
     tile = rh.data.mosaic(tuple(n // 4 for n in shape))[0]
@@ -20,7 +21,8 @@ def million():
     stats = {"tone": rh.stats.Mean(noise), "edge": rh.stats.BoundaryMean(noise)}
     return rh.RegionGraph.from_labels(labels.repeat(2, 0).repeat(2, 1), stats=stats)
 def cloud(n):
-    return rh.RegionGraph.from_edges(n, [], stats={"x": rh.stats.Mean.from_values(rng.random((n, 3)))})
+    stats = {"x": rh.stats.Mean.from_values(rng.random((n, 3)))}
+    return rh.RegionGraph.from_edges(n, [], stats=stats)
 """
 DEMO = "from rag_hier.cli import main; main(['demo'])"
 JOBS = {
@@ -32,11 +34,11 @@ JOBS = {
 JOBS |= {
     name: SET_UP + code
     for name, code in {
-        "a million regions, Ward": "rh.agglomerate(million(), rh.criteria.Ward('tone'))",
-        "a million regions, mean boundary": "rh.agglomerate(million(), rh.criteria.Boundary('edge'))",
-        "all pairs, 10 points": "rh.agglomerate(cloud(10), rh.criteria.Ward('x'), neighbors='all')",
-        "all pairs, 10,000 points": "rh.agglomerate(cloud(10_000), rh.criteria.Ward('x'), neighbors='all')",
-        "contour density, 2048²": "rh.watershed.contour_density(rh.features.gradient(tiled(2048, 2048)))",
+        "a million regions, Ward": "rh.agglomerate(million(), cr.Ward('tone'))",
+        "a million regions, mean boundary": "rh.agglomerate(million(), cr.Boundary('edge'))",
+        "all pairs, 10 points": "rh.agglomerate(cloud(10), cr.Ward('x'), neighbors='all')",
+        "all pairs, 10,000 points": "rh.agglomerate(cloud(10_000), cr.Ward('x'), neighbors='all')",
+        "contour density, 2048²": "rh.watershed.contour_density(ft.gradient(tiled(2048, 2048)))",
         "texture, 4096²": "rh.segment(tiled(4096, 4096))",
         "texture, 256³": "rh.segment(tiled(256, 256, 256))",
         "contour, 4096²": "rh.segment(tiled(4096, 4096), method='contour')",

@@ -132,9 +132,9 @@ def as_spacing(spacing: ArrayLike | None, ndim: int) -> tuple[float, ...]:
     """The size of a pixel along each axis; one number serves for all."""
     sizes = as_real(1.0 if spacing is None else spacing, "spacing").astype(float)
     if sizes.shape not in ((), (ndim,)):
-        raise ValueError(f"spacing must be one number or {ndim}, one per axis, not {spacing}")
+        raise ValueError(f"spacing must be one number or {ndim}, one per axis, not {sizes}")
     if not ((sizes >= 1e-30) & (sizes <= 1e30)).all():
-        raise ValueError(f"spacing must be positive, from 1e-30 to 1e30, not {spacing}")
+        raise ValueError(f"spacing must be positive, from 1e-30 to 1e30, not {sizes}")
     return tuple(np.broadcast_to(sizes, ndim).tolist())
 
 

@@ -30,6 +30,9 @@ from numba.extending import (
 
 T = TypeVar("T")
 
+wide: Any = np.int64
+"""Make an index 64 bits wide, so that a helper is compiled for one type. ``int`` does not."""
+
 
 def compiled_as(typer: Callable[..., Any], emit: Callable[..., Any]) -> Callable[[Any], Any]:
     """Give a Python function a compiled twin: `typer` names its result, `emit` writes its code."""

@@ -16,7 +16,7 @@ ROWS = [
     ["criteria", "hierarchy"],
     ["merging"],
     ["plot", "watershed"],
-    ["pipelines", "teaching", "learning"],
+    ["pipelines", "teaching", "learning", ""],  # "" is the package as a whole
     ["cli"],
     ["__main__"],
 ]

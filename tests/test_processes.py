@@ -18,7 +18,8 @@ JOB = """
 import numpy as np, rag_hier as rh
 def job(dtype=float):
     image = np.arange(12).reshape(3, 4).astype(dtype) ** 2
-    graph = rh.RegionGraph.from_labels(np.arange(12).reshape(3, 4), stats={"tone": rh.stats.Mean(image)})
+    stats = {"tone": rh.stats.Mean(image)}
+    graph = rh.RegionGraph.from_labels(np.arange(12).reshape(3, 4), stats=stats)
     return rh.agglomerate(graph, rh.criteria.Ward("tone")).cut(n_regions=2).ravel().tolist()
 """
 PRINTED = JOB + "job(np.float32); print(job())"

@@ -100,7 +100,7 @@ def _build(make_loop: Any, function: Any, details: tuple[Any, ...], _: Any) -> A
     module = getattr(getattr(function, "__globals__", {}).get("__spec__"), "name", "")
     built_in = module.startswith("rag_hier.") and getattr(function, "__closure__", None) is None
     built_in = built_in and function.__code__.co_filename == function.__globals__["__file__"]
-    checks = {} if built_in else {"boundscheck": True, "error_model": "python"}
+    checks: dict[str, Any] = {} if built_in else {"boundscheck": True, "error_model": "python"}
     private = {"no_cpython_wrapper": True, "forceinline": True, "cached": False, "allocates": True}
     loop = make_loop(
         with_helpers(function, functools.partial(kernel, **private, **checks)), *details

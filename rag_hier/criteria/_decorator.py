@@ -195,7 +195,7 @@ class Leaf(Criterion):
         return self.parameters[name]
 
     def __repr__(self) -> str:
-        shown = []
+        shown: list[str] = []
         for place, (name, parameter) in enumerate(self.__signature__.parameters.items()):
             text = _literal(self.parameters.get(name, parameter.default))
             by_position = place == len(shown) and parameter.kind is not parameter.KEYWORD_ONLY

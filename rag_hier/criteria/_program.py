@@ -12,7 +12,7 @@ import numba
 import numpy as np
 
 from rag_hier._jit import inline, kernel, routine
-from rag_hier._pointers import by_reference, call_kernel, call_python, records
+from rag_hier._pointers import by_reference, call_kernel, call_python, records, wide
 from rag_hier.criteria._hazards import CERTAIN, either, hazard_of
 from rag_hier.stats._table import Table, merge_rows
 
@@ -184,7 +184,7 @@ def _over_union(scoring: Scoring, step: int, count: int, size: int) -> None:
 @inline
 def _run(scoring: Scoring, address: int, task: tuple[int, int, int, int, int]) -> None:
     step, start, stop, i, j = task
-    numbers = np.int64(step), np.int64(start), np.int64(stop), np.int64(i), np.int64(j)
+    numbers = wide(step), wide(start), wide(stop), wide(i), wide(j)
     _call_step(scoring, address, numbers)
 
 

@@ -8,7 +8,7 @@ have risen is queued again only when it comes up.
 import numpy as np
 
 from rag_hier._jit import inline, kernel
-from rag_hier._pointers import prefetch
+from rag_hier._pointers import prefetch, wide
 from rag_hier.criteria._program import BATCH, Scoring, put_pair, rank_of, score_pairs, spend
 from rag_hier.graph._kruskal import find
 from rag_hier.merging._edges import DEAD, Edges, attach, gather, look_ahead, make_edges
@@ -79,7 +79,7 @@ def _move_edges(scoring: Scoring, graph: Edges, queue: Queue, keep: int, gone: i
         moving, count = graph.moving[first : min(first + BATCH, n_moving)], 0
         look_ahead(graph, scoring.boundaries.rows, keep, moving)
         for k in range(len(moving)):
-            e, other = np.int64(moving[k].edge), np.int64(moving[k].other)
+            e, other = wide(moving[k].edge), wide(moving[k].other)
             kept, dropped = attach(graph, e, keep, other)
             if kept != dropped:
                 absorb(scoring.boundaries, kept, dropped)
@@ -93,8 +93,8 @@ def _move_edges(scoring: Scoring, graph: Edges, queue: Queue, keep: int, gone: i
 def _rescore(scoring: Scoring, edges: np.ndarray, queue: Queue, count: int) -> None:
     score_pairs(scoring, count)
     for k in range(count):
-        e = np.int64(scoring.edges[0, k])
+        e = wide(scoring.edges[0, k])
         edges[e].rank = rank_of(scoring, k)
         if edges[e].rank < edges[e].queued:
             edges[e].queued = edges[e].rank
-            push(queue, (edges[e].rank, np.int64(0), e))
+            push(queue, (edges[e].rank, wide(0), e))

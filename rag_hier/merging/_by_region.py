@@ -8,7 +8,7 @@ since is still a lower bound, so its region looks again only when the entry come
 import numpy as np
 
 from rag_hier._jit import kernel
-from rag_hier._pointers import call_kernel
+from rag_hier._pointers import call_kernel, wide
 from rag_hier.merging._adjacency import degree, join_lists
 from rag_hier.merging._forest import crown, fuse, goes_on, may_merge, node_of
 from rag_hier.merging._hubs import Hubs, concerns_hubs, make_hubs
@@ -46,7 +46,7 @@ def _merge(hubs: Hubs, queue: Queue, partners: np.ndarray) -> None:
     forest, scoring, lists = hubs.forest, hubs.scoring, hubs.lists
     while goes_on(forest) and not is_empty(queue):
         rank, ids, row = pop(queue)
-        (older, newer), partner, gone = unpack(ids), np.int64(partners[row]), np.int64(-1)
+        (older, newer), partner, gone = unpack(ids), wide(partners[row]), wide(-1)
         if node_of(forest, row) != newer:
             continue
         if node_of(forest, partner) == older and may_merge(forest, scoring.regions, partner, row):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._jit import inline, kernel, routine
-from rag_hier._pointers import by_reference, prefetch, records
+from rag_hier._pointers import by_reference, prefetch, records, wide
 from rag_hier.merging._queue import pack
 
 DEAD = -1
@@ -111,7 +111,7 @@ def look_ahead(graph: Edges, boundaries: np.ndarray, keep: int, moving: np.ndarr
         prefetch(graph.table, moving[k].place)
         prefetch(boundaries, moving[k].edge)
     for k in range(len(moving)):
-        twin = np.int64(np.uint32(graph.table[np.uint64(moving[k].place)])) - 1
+        twin = wide(np.uint32(graph.table[np.uint64(moving[k].place)])) - 1
         prefetch(graph.edges, twin)
         prefetch(boundaries, twin)
 
@@ -124,7 +124,7 @@ def attach(graph: Edges, e: int, a: int, b: int) -> tuple[int, int]:
     of the fused edge's rank, and no new one is needed yet.
     """
     edges, place = graph.edges, _find_or_add(graph, a, b, e)
-    twin = np.int64(np.uint32(graph.table[place])) - 1
+    twin = wide(np.uint32(graph.table[place])) - 1
     kept = e if edges[np.uint64(e)].queued < edges[np.uint64(twin)].queued else twin
     graph.table[place] = graph.table[place] - np.uint64(twin) + np.uint64(kept)
     edges[np.uint64(e + twin - kept)].ends[0] = DEAD
@@ -140,7 +140,7 @@ def _find_or_add(graph: Edges, a: int, b: int, e: int) -> np.uint64:
     while table[np.uint64(place)]:
         entry = table[np.uint64(place)]
         if entry >> half == mixed:
-            found = np.int64(entry - (mixed << half)) - 1
+            found = wide(entry - (mixed << half)) - 1
             u, v = graph.edges[np.uint64(found)].ends[0], graph.edges[np.uint64(found)].ends[1]
             if (min(u, v) == min(a, b)) & (max(u, v) == max(a, b)):
                 return np.uint64(place)
@@ -158,18 +158,18 @@ def _refill(graph: Edges) -> None:
         graph.table[k] = 0
     for e in range(len(edges)):
         ahead = edges[min(e + 24, len(edges) - 1)]
-        prefetch(graph.table, _place(graph, _hash(np.int64(ahead.ends[0]), ahead.ends[1])))
+        prefetch(graph.table, _place(graph, _hash(wide(ahead.ends[0]), ahead.ends[1])))
         if edges[e].ends[0] != DEAD:
-            _find_or_add(graph, np.int64(edges[e].ends[0]), np.int64(edges[e].ends[1]), e)
+            _find_or_add(graph, wide(edges[e].ends[0]), wide(edges[e].ends[1]), e)
 
 
 @inline
 def _hash(a: int, b: int) -> np.uint64:
     """32 well-mixed bits of a pair of rows, in either order."""
-    pair = np.uint64(pack(np.int64(max(min(a, b), 0)), np.int64(max(a, b, 0))))
+    pair = np.uint64(pack(wide(max(min(a, b), 0)), wide(max(a, b, 0))))
     return np.multiply(pair, np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
 
 
 @inline
 def _place(graph: Edges, mixed: np.uint64) -> int:
-    return np.int64(mixed * np.uint64(len(graph.table) - 1) >> np.uint64(32))
+    return wide(mixed * np.uint64(len(graph.table) - 1) >> np.uint64(32))

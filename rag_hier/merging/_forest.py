@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._jit import inline, routine
-from rag_hier._pointers import by_reference, records
+from rag_hier._pointers import by_reference, records, wide
 from rag_hier.graph._kruskal import find
 from rag_hier.stats._table import EVERY_BLOCK, Table, merge_rows, release
 
@@ -70,7 +70,7 @@ def _ban_lists(n: int, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 @inline
 def node_of(forest: Forest, row: int) -> int:
     """The tree node of the region in a row; negative if that row has been absorbed."""
-    return ~np.int64(forest.sets[np.uint32(row)])
+    return ~wide(forest.sets[np.uint32(row)])
 
 
 @inline

@@ -9,6 +9,7 @@ has merged since is a lower bound, and is made again when it comes up.
 import numpy as np
 
 from rag_hier._jit import inline, kernel
+from rag_hier._pointers import wide
 from rag_hier.merging._adjacency import join_lists
 from rag_hier.merging._forest import are_compatible, crown, fuse, goes_on, node_of
 from rag_hier.merging._search import (
@@ -44,7 +45,7 @@ def _merge(search: Search, mixed: bool) -> None:
         if node_of(forest, row) >= 0:
             _choose(search, row, owns_older)
     while goes_on(forest) and best.ranks[best.winners[1]] < np.inf:
-        owner = np.int64(best.winners[1])
+        owner = wide(best.winners[1])
         if not _is_current(search, owner):
             _choose(search, owner, owns_older)
             continue
@@ -84,17 +85,17 @@ def _fuse_group(search: Search, place: int) -> int:
             fuse(forest, search.scoring.regions, keep, row, keep)
             join_lists(search.lists, forest.sets, search.scoring.boundaries, keep, row)
     crown(forest, best.ranks[place])
-    return np.int64(keep)
+    return wide(keep)
 
 
 @inline
 def _consider_third(search: Search, owner: int) -> None:
     """Put in the last place the best triple around a pair if it stands apart, or else the pair."""
     best, triple = search.best, len(search.listed)
-    _best_triple(search, np.int64(best.rows[owner, 0]), np.int64(best.rows[owner, 1]))
+    _best_triple(search, wide(best.rows[owner, 0]), wide(best.rows[owner, 1]))
     apart = best.ranks[triple] < np.inf
     for k in range(3):
-        apart = apart and _beats_outsiders(search, np.int64(best.rows[triple, k]))
+        apart = apart and _beats_outsiders(search, wide(best.rows[triple, k]))
     copy_group(best, triple if apart else owner, triple + 1)
     best.ranks[triple] = np.inf
 

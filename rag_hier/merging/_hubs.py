@@ -17,7 +17,7 @@ import numba
 import numpy as np
 
 from rag_hier._jit import inline, kernel, routine
-from rag_hier._pointers import by_reference, kernel_address, records
+from rag_hier._pointers import by_reference, kernel_address, records, wide
 from rag_hier.criteria._hazards import CERTAIN
 from rag_hier.criteria._program import BATCH, Scoring, put_pair, rank_of, score_pairs
 from rag_hier.merging._adjacency import Adjacency, add_link, degree, join_lists, split_list
@@ -135,7 +135,7 @@ def look(hubs: Hubs, row: int, gone: int) -> int:
 @routine
 def _wake(hubs: Hubs, row: int, above: int) -> None:
     """Give a hub the sleepers of the tier under `above`."""
-    tier = np.int64(hubs.below[above])
+    tier = wide(hubs.below[above])
     hubs.below[above] = hubs.below[tier]
     hubs.state[0].n_tiers -= 1
     join_lists(hubs.lists, hubs.forest.sets, hubs.scoring.boundaries, row, tier)
@@ -153,9 +153,9 @@ def _inherit(hubs: Hubs, row: int, gone: int) -> None:
 
 @inline
 def _sleepers(hubs: Hubs, row: int) -> int:
-    count, tier = 0, np.int64(hubs.below[row])
+    count, tier = 0, wide(hubs.below[row])
     while tier >= 0:
-        count, tier = count + degree(hubs.lists, tier), np.int64(hubs.below[tier])
+        count, tier = count + degree(hubs.lists, tier), wide(hubs.below[tier])
     return count
 
 
@@ -163,7 +163,7 @@ def _sleepers(hubs: Hubs, row: int) -> int:
 def _tell_hubs(hubs: Hubs, row: int) -> None:
     lists = hubs.lists
     for k in range(degree(lists, row)):
-        other = np.int64(lists.links[lists.spans[row].start + k].other)
+        other = wide(lists.links[lists.spans[row].start + k].other)
         if hubs.below[other] >= 0:
             add_link(lists, hubs.forest.sets, hubs.scoring.boundaries, other, row)
 
@@ -171,15 +171,15 @@ def _tell_hubs(hubs: Hubs, row: int) -> None:
 @inline
 def _wake_doubtful(hubs: Hubs, row: int, best: Partner) -> int:
     """Wake the first tier that may hold a better partner, and return its row; or -1."""
-    count, tier = 0, np.int64(hubs.below[row])
+    count, tier = 0, wide(hubs.below[row])
     while tier >= 0:
-        put_pair(hubs.drifting, count, tier, row, np.int64(0))
-        count, tier = count + 1, np.int64(hubs.below[tier])
+        put_pair(hubs.drifting, count, tier, row, wide(0))
+        count, tier = count + 1, wide(hubs.below[tier])
     if count:
         score_pairs(hubs.drifting, count)
     above = row
     for k in range(count):
-        tier = np.int64(hubs.below[above])
+        tier = wide(hubs.below[above])
         if not _is_outranked(hubs, row, tier, rank_of(hubs.drifting, k), best):
             hubs.rests[row] = 0 if hubs.tiers[tier].paid else _REST
             _wake(hubs, row, above)
@@ -194,8 +194,8 @@ def _wake_doubtful(hubs: Hubs, row: int, best: Partner) -> int:
 def _is_outranked(hubs: Hubs, row: int, place: int, drift: float, best: Partner) -> bool:
     tier, forest = hubs.tiers[place], hubs.forest
     if tier.witness_node >= 0 and not (
-        node_of(forest, np.int64(tier.witness)) == tier.witness_node
-        and may_merge(forest, hubs.scoring.regions, np.int64(tier.witness), row)
+        node_of(forest, wide(tier.witness)) == tier.witness_node
+        and may_merge(forest, hubs.scoring.regions, wide(tier.witness), row)
     ):
         return False
     level = min(tier.level, CERTAIN)
@@ -213,7 +213,7 @@ def _add_tier(hubs: Hubs, row: int, spare: int) -> None:
     lists, below, rows = hubs.lists, hubs.below, hubs.scoring.regions.rows
     below[row] = max(below[row], _NONE)
     hubs.state[0].n_tiers += 1
-    while below[row] >= 0 and degree(lists, np.int64(below[row])) <= 2 * degree(lists, row):
+    while below[row] >= 0 and degree(lists, wide(below[row])) <= 2 * degree(lists, row):
         _wake(hubs, row, row)
     _rank_links(hubs, row)
     n_awake = _partition(hubs, row, spare)
@@ -231,11 +231,11 @@ def _rank_links(hubs: Hubs, row: int) -> None:
     forest, scoring, span = hubs.forest, hubs.scoring, hubs.lists.spans[row]
     links, count = hubs.lists.links[span.start : span.stop], 0
     for k in range(len(links)):
-        other = np.int64(links[k].other)
+        other = wide(links[k].other)
         stays = hubs.below[other] != _ORDINARY or node_of(forest, other) > node_of(forest, row)
         hubs.ranks[k] = -np.inf if stays else np.inf
         if not stays and is_older_candidate(forest, scoring, other, row):
-            put_pair(scoring, count, other, row, np.int64(0))
+            put_pair(scoring, count, other, row, wide(0))
             scoring.members[-1, count], count = k, count + 1
         if count == BATCH or (count and k == len(links) - 1):
             score_pairs(scoring, count)
@@ -253,7 +253,7 @@ def _partition(hubs: Hubs, row: int, spare: int) -> int:
     tier.level, tier.first, tier.steepest, tier.paid = np.inf, 2**31, 0.0, False
     tier.witness, tier.witness_node = witness, -1
     for k in range(len(links)):
-        other, rank = np.int64(links[k].other), hubs.ranks[k]
+        other, rank = wide(links[k].other), hubs.ranks[k]
         node = node_of(hubs.forest, other)
         if rank == np.inf:
             continue
@@ -272,11 +272,11 @@ def _partition(hubs: Hubs, row: int, spare: int) -> int:
 @inline
 def _draw_witness(hubs: Hubs, row: int, links: np.ndarray) -> Partner:
     """The best of a few links, drawn at random."""
-    best, draw = (np.inf, np.int64(0), row), node_of(hubs.forest, row)
+    best, draw = (np.inf, wide(0), row), node_of(hubs.forest, row)
     for _ in range(_SHARE - 1):
         draw = (draw * 48271 + 11) % 2147483647
         k = draw * 40692 % 2147483399 % len(links)
-        rank, other = hubs.ranks[k], np.int64(links[k].other)
+        rank, other = hubs.ranks[k], wide(links[k].other)
         if rank > -np.inf and precedes(rank, node_of(hubs.forest, other), best[0], best[1]):
             best = rank, node_of(hubs.forest, other), other
     return best

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rag_hier._jit import inline
-from rag_hier._pointers import prefetch
+from rag_hier._pointers import prefetch, wide
 from rag_hier.criteria._program import BATCH, Scoring, put_pair, rank_of, score_pairs
 from rag_hier.merging._adjacency import Adjacency
 from rag_hier.merging._forest import Forest, may_merge, node_of
@@ -16,13 +16,13 @@ Partner = tuple[float, int, int]
 @inline
 def best_partner(forest: Forest, scoring: Scoring, lists: Adjacency, row: int) -> Partner:
     """A region's best neighbour among those that are older. The rank is infinite if none is."""
-    best, span, count = (np.inf, np.int64(0), np.int64(0)), lists.spans[row], 0
+    best, span, count = (np.inf, wide(0), wide(0)), lists.spans[row], 0
     for k in range(span.start, span.stop):
         link = lists.links[np.uint32(k)]
-        other = np.int64(link.other)
+        other = wide(link.other)
         if is_older_candidate(forest, scoring, other, row):
             prefetch(scoring.regions.rows, other)
-            put_pair(scoring, count, other, row, np.int64(link.edge))
+            put_pair(scoring, count, other, row, wide(link.edge))
             count += 1
         if count == BATCH or (count and k == span.stop - 1):
             best, count = _best_of_batch(forest, scoring, count, best), 0
@@ -40,7 +40,7 @@ def is_older_candidate(forest: Forest, scoring: Scoring, other: int, row: int) -
 def _best_of_batch(forest: Forest, scoring: Scoring, count: int, best: Partner) -> Partner:
     score_pairs(scoring, count)
     for k in range(count):
-        other = np.int64(scoring.members[0, k])
+        other = wide(scoring.members[0, k])
         rank, node = rank_of(scoring, k), node_of(forest, other)
         best = (rank, node, other) if precedes(rank, node, best[0], best[1]) else best
     return best

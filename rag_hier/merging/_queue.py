@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._jit import inline
-from rag_hier._pointers import by_reference, prefetch, records
+from rag_hier._pointers import by_reference, prefetch, records, wide
 from rag_hier.partition._order import ascending
 
 ENTRY = records(rank=float, ids=int, index=int)
@@ -95,7 +95,7 @@ def pop(queue: Queue) -> Entry:
         size == 0 or precedes(queue.ranks[k], queue.ids[k], heap[0].rank, heap[0].ids)
     ):
         queue.counts[0] += 1
-        return queue.ranks[k], queue.ids[k], np.int64(queue.items[k])
+        return queue.ranks[k], queue.ids[k], wide(queue.items[k])
     first, last = _get(heap, 0), _get(heap, size - 1)
     queue.counts[1] -= 1
     _lift(heap, _sink_hole(heap, size - 1), last)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_hier._jit import kernel
+from rag_hier._pointers import wide
 from rag_hier.criteria._scorer import Scorer
 from rag_hier.graph._kruskal import find
 from rag_hier.merging._adjacency import Adjacency, make_adjacency
@@ -66,6 +67,6 @@ def _resolve(
         if a != b and (len(alive) == 0 or alive[edge]):
             a, b = (a, b) if ~sets[a] < ~sets[b] else (b, a)
             ends[count, 0], ends[count, 1] = a, b
-            edges[count], ids[count] = edge, pack(np.int64(~sets[a]), ~sets[b])
+            edges[count], ids[count] = edge, pack(wide(~sets[a]), ~sets[b])
             count += 1
     return count

@@ -27,7 +27,11 @@ def open_image(path: PathLike, args: Namespace) -> ImageFile:
 
 def by_blocks(file: ImageFile, args: Namespace) -> bool:
     """Whether to segment a file by blocks. One that is too large and has none is refused."""
-    if args.scheduler is not None or ("Zarr" in file.format and file.n_pixels > _LARGE_ZARR):
+    from rag_hier.pipelines._segment import BY_BLOCKS
+
+    possible = args.method in (None, *BY_BLOCKS) and not args.scribbles
+    large_zarr = "Zarr" in file.format and file.n_pixels > _LARGE_ZARR
+    if args.scheduler is not None or (large_zarr and possible):
         return True
     try:
         remedy = "convert it to a tiled TIFF or Zarr, which is segmented by blocks"

@@ -1,12 +1,21 @@
 """Check the arguments of `segment`, and hand them to a recipe."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rag_hier._checks import as_spacing, check_choice, check_count, is_lazy
+from rag_hier._checks import (
+    as_real,
+    as_spacing,
+    channels_last,
+    check_choice,
+    check_count,
+    check_memory,
+    is_lazy,
+)
 from rag_hier.features._lazy import as_any_image
 from rag_hier.features._sample import count_inside
 from rag_hier.pipelines._contour import contour
@@ -25,8 +34,9 @@ RECIPES: dict[str, Callable[[Request], Segmentation]] = {
     "extinction": extinction,
     "grains": grains,
 }
-BY_BLOCKS = ("texture",)
+BY_BLOCKS = ("texture", "spectral")
 """The recipes all of whose steps take Dask arrays."""
+_LEAST_BYTES = 40  # per pixel, for the leanest recipe in memory
 
 
 def segment(
@@ -81,6 +91,8 @@ def segment(
         raise ValueError("pass only one of n_regions, n_classes and scribbles: each sets the count")
     if is_lazy(image) or is_lazy(mask):
         _check_by_blocks(method, scribbles)
+    else:
+        _check_room(as_real(image, "image"), channel_axis)
     pixels, inside = as_any_image(image, channel_axis, mask)
     n_pixels = count_inside(pixels.shape[:-1], inside)
     for name, count in ("n_regions", n_regions), ("n_classes", n_classes):
@@ -93,6 +105,12 @@ def segment(
     if scribbles is None:
         return RECIPES[method](request)
     return scribbled(request, scribbles, method, RECIPES[method])
+
+
+def _check_room(image: np.ndarray, channel_axis: int | None) -> None:
+    n_pixels = math.prod(channels_last(image, channel_axis).shape[:-1])
+    n_bytes = _LEAST_BYTES * n_pixels + 4 * image.size
+    check_memory(n_bytes, "segmenting this image", "pass it as a Dask array, which goes by blocks")
 
 
 def _check_pieces(mask: np.ndarray, n_regions: int) -> None:

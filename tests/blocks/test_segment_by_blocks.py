@@ -45,6 +45,23 @@ def test_a_mask_hides_whole_blocks_and_a_limit_widens_the_leaves(monkeypatch):
     assert result.graph.n_nodes < 250
 
 
+def test_spectra_agree_with_memory(monkeypatch):
+    monkeypatch.setattr("rag_hier.pipelines._spectral.MOST_PIXELS", 0)  # as in a large scene
+    monkeypatch.setattr("rag_hier.pipelines._spectral.N_SUPERPIXELS", 300)
+    rng, truth = np.random.default_rng(0), TRUTH[::2, ::2]
+    scene = rng.random((4, 12))[truth] + rng.normal(0, 0.3, (*truth.shape, 12))
+    options = {"method": "spectral", "n_classes": 3, "channel_axis": -1}
+    labels, expected = (rh.segment(x, **options).labels for x in (da.from_array(scene, 70), scene))
+    assert is_lazy(labels)
+    assert matched_accuracy(labels, expected) > 0.999
+    assert matched_accuracy(labels, truth) > 0.95
+
+
+def test_an_image_too_large_for_memory_is_sent_to_dask():
+    with pytest.raises(MemoryError, match="Dask array"):
+        rh.segment(np.broadcast_to(np.uint8(0), (10**6, 10**6)))
+
+
 def test_an_empty_mask_is_an_error():
     with pytest.raises(ValueError, match="mask is empty"):
         rh.segment(IMAGE, mask=da.zeros(IMAGE.shape))

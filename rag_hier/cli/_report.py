@@ -61,6 +61,7 @@ def own_voice(args: Namespace) -> Iterator[None]:
     logger = logging.getLogger("rag_hier")
     with warnings.catch_warnings(), contextlib.ExitStack() as undo:
         warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+        warnings.simplefilter("ignore", DeprecationWarning)  # between libraries; no user can act
         logger.addFilter(relay)
         undo.callback(logger.removeFilter, relay)
         yield

@@ -89,7 +89,7 @@ JOBS = {
     for i, (s, criterion) in enumerate(MERGES)
 }
 for package in rh.features, rh.partition, rh.watershed, rh.metrics:
-    for name in set(package.__all__) - {"contour_probability"}:
+    for name in set(package.__all__) - {"autocorrelation_factors", "contour_probability"}:
         if inspect.isfunction(function := getattr(package, name)):
             JOBS[name] = functools.partial(call, function)
 for method in "texture", "contour", "spectral", "stochastic", "extinction", "grains":

@@ -25,7 +25,8 @@ def wavy(shape: Shape, count: int, rng: Rng) -> np.ndarray:
 def bands(shape: Shape, count: int, rng: Rng) -> np.ndarray:
     """Slanted bands of unequal areas."""
     normal = rng.normal(size=len(shape))
-    return _slices(sum(x * n for x, n in zip(_grid(shape), normal, strict=True)), count, rng)
+    height = sum(x * n for x, n in zip(_grid(shape), normal, strict=True))
+    return _slices(np.asarray(height), count, rng)
 
 
 def rings(shape: Shape, count: int, rng: Rng) -> np.ndarray:

@@ -57,7 +57,7 @@ def mosaic(
     rng = np.random.default_rng(rng)
 
     truth = (LAYOUTS[layout](shape, n_textures, rng) + 1).astype(np.uint8)
-    photographs = rng.permutation(PHOTOGRAPHS) if len(shape) == 2 else []
+    photographs = rng.permutation(PHOTOGRAPHS).tolist() if len(shape) == 2 else []
     names = [*photographs, *rng.permutation(list(SYNTHETIC))][:n_textures]
     image = np.empty((*shape, 3 if colour else 1), np.uint8)
     for label, name in enumerate(names, 1):

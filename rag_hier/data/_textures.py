@@ -30,7 +30,7 @@ def _photograph(name: str, shape: Shape, rng: Rng) -> np.ndarray:
     """A random crop, mirrored as often as the shape needs."""
     import skimage.data
 
-    photo = np.rot90(getattr(skimage.data, name)(), rng.integers(4))
+    photo = np.rot90(getattr(skimage.data, name)(), int(rng.integers(4)))
     top, left = rng.integers(np.maximum(np.subtract(photo.shape, shape), 0) + 1)
     crop = photo[top : top + shape[0], left : left + shape[1]]
     return np.pad(crop, [(0, n) for n in np.subtract(shape, crop.shape)], mode="symmetric")

@@ -44,8 +44,8 @@ def diffuse(planes: np.ndarray, strengths: list[np.ndarray]) -> np.ndarray:
     for axis, strength in enumerate(strengths[:-1]):
         layout = math.prod(shape[:axis]), shape[axis], -1
         _down_columns(planes.reshape(len(planes), *layout), strength.reshape(layout))
-    layout = -1, *shape[-2:]
-    _along_rows(planes.reshape(len(planes), *layout), strengths[-1].reshape(layout))
+    sheets = -1, *shape[-2:]
+    _along_rows(planes.reshape(len(planes), *sheets), strengths[-1].reshape(sheets))
     return planes
 
 

@@ -89,7 +89,7 @@ def refine(
         raise ValueError(f"labels have shape {given.shape}, but the image has shape {shape}")
     sizes = relative_spacing(spacing, len(shape))
     smoothness, rounds = check_positive(smoothness, "smoothness"), check_count(rounds, "rounds")
-    colours = tones(pixels, channel_axis=-1, mask=inside)
+    colours: Any = tones(pixels, channel_axis=-1, mask=inside)
     if is_lazy(colours):
         given = cut(given, colours.chunks[:-1])
     names, where = distinct(given, inside), places(shape, inside, _sample_ranks)

@@ -118,7 +118,7 @@ def _cluster(colours: np.ndarray, mask: np.ndarray | None, sides: list[Any]) -> 
     views = colours[:, z, y, x], grid.inside[z, y, x], grid.z[z], grid.y[y], grid.x[x]
     sample = _Grid(*map(np.ascontiguousarray, views))
     homes = np.ix_(*(np.rint(axis).astype(np.int32) for axis in sample[2:]))
-    nearest = np.ravel_multi_index(homes, cells, mode="clip").astype(np.int32)
+    nearest = np.asarray(np.ravel_multi_index(homes, cells, mode="clip"), np.int32)
     for fitted in [sample] * (_ROUNDS - 1) + [grid]:
         nearest = _assign(fitted, _centres(sample, nearest, cells))
     return nearest
@@ -134,7 +134,7 @@ def _centres(grid: _Grid, nearest: np.ndarray, cells: tuple[int, ...]) -> np.nda
 
 
 def _assign(grid: _Grid, centres: np.ndarray) -> np.ndarray:
-    nearest = np.empty(grid.inside.shape, np.int32)
+    nearest: np.ndarray = np.empty(grid.inside.shape, np.int32)
     depth, height, width = nearest.shape
 
     def assign(rows: tuple[int, int]) -> None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from typing import Any
+
 import numpy as np
 
 from rag_hier._checks import check_count, check_grid, is_lazy
@@ -17,7 +19,7 @@ MOST_LEAVES = {2: 400_000, 3: 150_000}
 """By dimension: a Dask image gets wider superpixels if it would have more than this."""
 
 
-def enough_superpixels(image: np.ndarray, size: float, request: Request) -> np.ndarray:
+def enough_superpixels(image: Any, size: float, request: Request) -> np.ndarray:
     """Superpixels of this width, or finer ones if the count or a small image needs more."""
     wanted = max(4 * (request.n_regions or request.n_classes or 0), 64)
     if is_lazy(image):

@@ -20,7 +20,7 @@ def discs(shape=(48, 56)):
     """Three bright balls on a noisy ground."""
     grid, image = np.indices(shape).T, np.random.default_rng(0).normal(50, 4, shape)
     for place, tone in (0.2, 150), (0.5, 190), (0.8, 230):
-        inside = np.linalg.norm(grid - place * np.array(shape), axis=-1).T < min(shape) / 6
+        inside = min(shape) / 6 > np.linalg.norm(grid - place * np.array(shape), axis=-1).T
         image[inside] += tone - 50
     return image.round().astype(np.uint8)
 
@@ -133,7 +133,7 @@ def table_of(labels, pixels, spacing):
 def test_the_table_of_a_ball(spacing):
     ndim, radius, centre = len(spacing), 10, np.array([12.1, 13.2, 14.3])[: len(spacing)]
     places = np.indices((28 / np.array(spacing)).astype(int)).T * spacing
-    ball = np.linalg.norm(places - centre, axis=-1).T < radius
+    ball = radius > np.linalg.norm(places - centre, axis=-1).T
     table = table_of(2 - ball, np.where(ball, 3.0, 8.0)[..., None], spacing)
     size = math.pi * radius**2 if ndim == 2 else 4 / 3 * math.pi * radius**3
     assert table["label"].tolist() == [1, 2]

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from typing import Any
-
 import numpy as np
 
 from rag_hier._checks import check_count, check_grid, is_lazy

@@ -95,7 +95,8 @@ def main():
     parser.add_argument("shape", type=int, nargs="+", help="of the image that goes by blocks")
     parser.add_argument("--beside", type=int, nargs="+", help="that of the one in memory")
     args = parser.parse_args()
-    measure([{2: 600, 3: 100}[len(args.shape)]] * len(args.shape), True)  # compiles
+    for lazy in False, True:  # compiles
+        measure([{2: 600, 3: 100}[len(args.shape)]] * len(args.shape), lazy)
     print("| image | way | s | ns per pixel | of CPU | peak GB | accuracy |\n" + "|---" * 7 + "|")
     for shape, way in (args.beside or args.shape, "in memory"), (args.shape, "by blocks"):
         seconds, cpu, peak, score = measure(shape, way == "by blocks")

@@ -16,7 +16,9 @@ from rag_hier.partition._flood import from_classes
 
 _ROUNDS = 3
 _CONTRAST = 1.5  # the spread of the colours, in cell widths
-_HALO = 1.5, 4  # cells that a block of a Dask array sees around it; farther ones hardly count
+# The cells that a block of a Dask array sees around it: enough to get the regions of the whole
+# image if that is affordable, and otherwise enough to stitch them.
+_EXACT_HALO, _LEAST_HALO = 4, 1.5
 AFFORDABLE_HALO = {2: 128, 3: 32}  # by dimension, in pixels
 _GRAIN = 200_000  # pixels that make a thread worth starting
 
@@ -95,7 +97,8 @@ def superpixels(
         return from_classes(nearest, min_size=min_size, mask=known, spacing=spacing)
 
     if is_lazy(pixels):
-        halo = np.clip(AFFORDABLE_HALO[len(shape)], *np.outer(_HALO, widths))
+        affordable = _EXACT_HALO * widths <= AFFORDABLE_HALO[len(shape)]
+        halo = np.where(affordable, _EXACT_HALO, _LEAST_HALO) * widths
         return stitched(partition, pixels, inside, halo)
     return partition(tuple(slice(0, n) for n in shape), pixels, inside)
 

@@ -13,7 +13,7 @@ from rag_hier.partition import from_classes, superpixels
 from rag_hier.partition._superpixels import AFFORDABLE_HALO
 from rag_hier.pipelines._request import Request
 
-MOST_LEAVES = {2: 400_000, 3: 150_000}
+MOST_LEAVES = {2: 400_000, 3: 100_000}
 """By dimension: a Dask image gets wider superpixels if it would have more than this."""
 
 

@@ -99,7 +99,8 @@ def superpixels(
     if is_lazy(pixels):
         affordable = _EXACT_HALO * widths <= AFFORDABLE_HALO[len(shape)]
         halo = np.where(affordable, _EXACT_HALO, _LEAST_HALO) * widths
-        return stitched(partition, pixels, inside, halo)
+        labels = stitched(partition, pixels, inside, halo)
+        return labels if affordable.all() else from_classes(labels, mask=inside)  # reconnects
     return partition(tuple(slice(0, n) for n in shape), pixels, inside)
 
 

@@ -8,6 +8,7 @@ from skimage.measure import label
 import rag_hier as rh
 from rag_hier import features, partition
 from rag_hier._checks import is_lazy
+from rag_hier.partition._superpixels import AFFORDABLE_HALO
 
 rng = np.random.default_rng(0)
 COLOURS = rng.random((3, 70, 45))
@@ -68,6 +69,14 @@ def test_fine_partitions_have_no_seams(function):
     assert is_lazy(found)
     assert rh.metrics.matched_accuracy(found, function(image, mask=mask)) > 0.998
     assert np.array_equal(np.unique(found.compute()), np.arange(label(found.compute()).max() + 1))
+
+
+def test_superpixels_too_wide_for_an_exact_halo_are_still_connected(monkeypatch):
+    monkeypatch.setitem(AFFORDABLE_HALO, 2, 8)
+    image = np.random.default_rng(3).random((120, 120))
+    found = partition.superpixels(da.from_array(image, 40), size=7, compactness=0.5).compute()
+    assert label(found, connectivity=1).max() == found.max()
+    assert (found[39::40][:2] != found[40::40]).mean() < 1.5 * (found[1:] != found[:-1]).mean()
 
 
 @pytest.mark.parametrize(

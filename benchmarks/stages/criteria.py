@@ -89,7 +89,8 @@ def races(data):
             cr.UniformPoints(20),
             *geometric(len(graph.shape)),
         ]
-        for criteria, target in [([*markers, HullSizes(), Solidity()], 0.1), (others(graph), None)]:
+        hulls = [HullSizes()] + [Solidity()] * (size == "512²" or count == 3000)  # else minutes
+        for criteria, target in [([*markers, *hulls], 0.1), (others(graph), None)]:
             for criterion in criteria:
                 name = repr(criterion).partition("[[")[0]
                 yield Race(

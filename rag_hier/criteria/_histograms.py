@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rag_hier._jit import kernel
+from rag_hier._jit import inline, kernel
 from rag_hier.criteria._decorator import criterion
 from rag_hier.criteria._distances import dot, squared_distance
 from rag_hier.criteria._inputs import needs_shares
@@ -22,12 +22,17 @@ def _no_common_class(members: Any, stat: str, n_histograms: float) -> float:
     return max(0.0, -math.log(common / n_histograms)) if common > 1e-300 else math.inf
 
 
-def _greatest_gain(a: Any, b: Any, edge: Any, stat: str) -> float:
+@inline
+def log_gain(now: np.ndarray, before: np.ndarray) -> float:
     """The log of the highest factor by which a share has grown; Σ p q grows by no more."""
-    now, before, factor = a[stat], b[stat], 1.0
+    factor = 1.0
     for c in range(len(now)):
         factor = max(factor, now[c] / max(before[c], 1e-300))
     return math.log(factor) + 1e-12 if factor < 1e100 else 1e200
+
+
+def _greatest_gain(a: Any, b: Any, edge: Any, stat: str) -> float:
+    return log_gain(a[stat], b[stat])
 
 
 @criterion(

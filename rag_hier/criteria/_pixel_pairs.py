@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from rag_hier._checks import as_real, check_memory, check_positive
 from rag_hier._jit import kernel
 from rag_hier.criteria._decorator import criterion
+from rag_hier.criteria._histograms import log_gain
 from rag_hier.criteria._inputs import needs_image, needs_sample, needs_shares
 from rag_hier.criteria._samples import mean_distance, share_close
 from rag_hier.graph._graph import RegionGraph
@@ -58,6 +59,33 @@ def _through(table: np.ndarray, p: np.ndarray, q: np.ndarray) -> float:
     return total
 
 
+def _drift_of_sample(now: Any, before: Any) -> float:
+    """0 while a growing region keeps its random sample, as a large one mostly does; else unknown."""
+    same = now.count == before.count and now.last_ticket == before.last_ticket > 0
+    return 0.0 if same else 1e200
+
+
+def _drift_of_hazard(a: Any, b: Any, edge: Any, *, pixels: Any, classes: Any) -> float:
+    if pixels is not None:
+        drift = _drift_of_sample(a[pixels], b[pixels])
+    if classes is not None:
+        drift = log_gain(a[classes], b[classes])
+    return drift
+
+
+def _drift_of_mean(
+    a: Any, b: Any, edge: Any, *, pixels: Any, classes: Any, longest: float
+) -> float:
+    """Through classes: the share that has changed class, times the longest distance."""
+    if pixels is not None:
+        drift = _drift_of_sample(a[pixels], b[pixels])
+    if classes is not None:
+        now, before, drift = a[classes], b[classes], 1e-12 * longest
+        for c in range(len(now)):
+            drift += max(before[c] - now[c], 0.0) * longest
+    return drift
+
+
 def _check_threshold(threshold: Any, matrix: Any) -> None:
     if (threshold is None) == (matrix is None):
         raise ValueError("give either threshold= or the class matrix= that was made with one")
@@ -74,7 +102,13 @@ def _prepare_threshold(
     return found | {"table": table, "limit": float(threshold or 0)}
 
 
-@criterion(kind="hazard", reads=[], prepare=_prepare_threshold, check=_check_threshold)
+@criterion(
+    kind="hazard",
+    reads=[],
+    prepare=_prepare_threshold,
+    check=_check_threshold,
+    drift=_drift_of_hazard,
+)
 def ProbabilisticDistance(
     a: Any, b: Any, edge: Any, *, pixels: Any, limit: float, classes: Any, table: Any
 ) -> float:
@@ -104,10 +138,13 @@ def ProbabilisticDistance(
 def _prepare_average(
     graph: RegionGraph, stat: str, matrix: ArrayLike | None = None
 ) -> dict[str, Any]:
-    return _by_pixels_or_classes(graph, stat, None, matrix)
+    found = _by_pixels_or_classes(graph, stat, None, matrix)
+    return found | {"longest": 0.0 if found["table"] is None else found["table"].max()}
 
 
-@criterion(kind="cost", reads=[], prepare=_prepare_average, check=_check_matrix)
+@criterion(
+    kind="cost", reads=[], prepare=_prepare_average, check=_check_matrix, drift=_drift_of_mean
+)
 def AverageDistance(a: Any, b: Any, edge: Any, *, pixels: Any, classes: Any, table: Any) -> float:
     """The mean distance between the values of two random pixels, one from each region.
 

@@ -16,7 +16,7 @@ from rag_hier.stats._summary import Shape, Summary
 @kernel
 def _merge_draws(a: Part, b: Part, out: Part) -> int:
     """Interleave two sorted lists, add up the shares of equal lines, and stop at the limit."""
-    limit, width = a.row[1], int(a.row[2])
+    limit, width = a.row[2], int(a.row[3])
     p, q, i, j, size = a.items, b.items, 0, 0, 0
     while (i < len(p) or j < len(q)) and not 0 < limit * width <= size:
         order = -1 if j == len(q) else 1 if i == len(p) else _compare(p[i:], q[j:], width - 1)
@@ -27,7 +27,8 @@ def _merge_draws(a: Part, b: Part, out: Part) -> int:
         out.items[size - 1] = (weight_p + (q[j - 1] * b.weight if order >= 0 else 0.0)) / out.weight
     for end in range(width, size + 1 if limit else 0, width):
         out.items[end - 1] = width / size
-    out.row[0], out.row[1], out.row[2] = size // width, limit, width
+    out.row[0], out.row[1] = size // width, out.items[size - width]
+    out.row[2], out.row[3] = limit, width
     return size
 
 
@@ -46,7 +47,7 @@ class Sample(Summary):
     sample of a union is again uniform, and equals the one that would be drawn afresh.
 
     The value has a ``count`` and ``draws``, with that many lines: a ticket, the channels, and the
-    share of the region that the line stands for.
+    share of the region that the line stands for. ``last_ticket`` is the highest of the tickets.
 
     Parameters
     ----------
@@ -92,8 +93,8 @@ class Sample(Summary):
 
     @property
     def fields(self) -> dict[str, Shape]:
-        """The number of lines."""
-        return {"count": ()}
+        """The number of lines, and the ticket of the last."""
+        return {"count": (), "last_ticket": ()}
 
     @property
     def hidden(self) -> int:
@@ -121,13 +122,15 @@ class Sample(Summary):
 
     def _holding(self, lines: np.ndarray, owners: np.ndarray, n_owners: int) -> Self:
         counts, width = np.bincount(owners, minlength=n_owners), lines.shape[1]
-        rows = np.c_[counts, np.tile([self.limit, width], (n_owners, 1))]
+        rows = np.c_[
+            counts, lines[counts.cumsum() - 1, 0], np.tile([self.limit, width], (n_owners, 1))
+        ]
         return self.filled((width - 2,), rows, lines.reshape(-1), np.r_[0, counts.cumsum()] * width)
 
     def check(self) -> None:
         """Require whole lines of the stated width, at least one per region."""
         width = self.listed[1]
-        fits = (self.rows[:, 0] * width == np.diff(self.offsets)) & (self.rows[:, 2] == width)
+        fits = (self.rows[:, 0] * width == np.diff(self.offsets)) & (self.rows[:, 3] == width)
         if not fits.all() or (self.offsets % width).any() or self.rows[:, 0].min() < 1:
             raise ValueError("its samples of pixels are damaged")
 

@@ -86,7 +86,7 @@ everywhere = pytest.mark.parametrize(
 
 @functools.cache
 def scene(ndim):
-    """Ragged regions, some in several pieces, on uneven pixels; and all the statistics."""
+    """Ragged regions, some in several pieces, on uneven pixels."""
     rng, shape = np.random.default_rng(ndim), (18, 21) if ndim == 2 else (5, 8, 9)
     noise = ndi.gaussian_filter(rng.random((14, *shape)), (0, *[1.5] * ndim))
     labels = np.unique(
@@ -94,7 +94,12 @@ def scene(ndim):
         return_inverse=True,
     )[1]
     image = (rng.random((*shape, 3)) + rng.random((14, 3))[labels]) / 2
-    grey, classes = image[..., 0], image.argmax(-1)
+    return labels, collector(image)
+
+
+def collector(image):
+    """A function that makes the graph of some labels, with all the statistics."""
+    ndim, grey, classes = image.ndim - 1, image[..., 0], image.argmax(-1)
     stats = {
         "tone": st.Mean(image),
         "classes": st.Histogram(classes),
@@ -109,9 +114,7 @@ def scene(ndim):
         "contrast": st.BoundaryMean(grey),
         "bins": st.BoundaryHistogram(grey, 8, (0, 1)),
     }
-    return labels, functools.partial(
-        rh.RegionGraph.from_labels, stats=stats, spacing=(1.7, 1, 0.8)[-ndim:]
-    )
+    return functools.partial(rh.RegionGraph.from_labels, stats=stats, spacing=(1.7, 1, 0.8)[-ndim:])
 
 
 @functools.cache
@@ -164,6 +167,20 @@ def test_the_engine_equals_the_stepper_and_keeps_the_promised_trend(criterion, n
         assert fast.scores.tolist() == plain.scores.tolist()
         if "arity" not in options and not criterion.can_invert(all_pairs=bool(options)):
             assert np.diff(fast.scores).min() >= -1e-12
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize(
+    "criterion", [c for c in [*PLAIN, *COMPOSITES] if c.drift and fits(c, 2)], ids=repr
+)
+def test_its_drift_changes_no_merge_around_a_hub(criterion, monkeypatch):
+    rng, labels = np.random.default_rng(0), np.zeros((36, 36), int)
+    labels[1::3, 1::3] = np.arange(1, 145).reshape(12, 12)
+    labels[2::3, 1::3] = labels[1::3, 1::3] + 200 * rng.integers(2, size=(12, 12))
+    graph = collector(rng.random((36, 36, 3)))(labels)
+    awake = rh.agglomerate(graph, criterion)
+    monkeypatch.setattr("rag_hier.merging._hubs.HUB_DEGREE", 8)
+    assert rh.agglomerate(graph, criterion).parents.tolist() == awake.parents.tolist()
 
 
 @pytest.mark.parametrize("criterion", PLAIN, ids=repr)

@@ -93,6 +93,7 @@ def test_vertices_do_not_depend_on_the_spacing(spacing):
     np.testing.assert_allclose(np.vstack(scaled.vertices), np.vstack(plain.vertices) * spacing)
 
 
+@pytest.mark.compiled
 @pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize(("shape", "spacing"), GRIDS[1::2])
 def test_a_criterion_sees_the_vertices_of_its_regions_and_their_union(shape, spacing, compiled):

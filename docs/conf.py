@@ -16,6 +16,7 @@ default_role = "py:obj"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 napoleon_use_ivar = True
+suppress_warnings = ["ref.python"]  # the words of "(regions, bins) array" are looked up as types
 myst_heading_anchors = 3
 toc_object_entries_show_parents = "hide"
 

@@ -60,7 +60,7 @@ def _through(table: np.ndarray, p: np.ndarray, q: np.ndarray) -> float:
 
 
 def _drift_of_sample(now: Any, before: Any) -> float:
-    """0 while a growing region keeps its random sample, as a large one mostly does; else unknown."""
+    """0 while a region keeps its random sample, as a large one mostly does; else unknown."""
     same = now.count == before.count and now.last_ticket == before.last_ticket > 0
     return 0.0 if same else 1e200
 

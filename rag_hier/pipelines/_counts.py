@@ -17,7 +17,9 @@ MOST_LEAVES = {2: 400_000, 3: 100_000}
 """By dimension: a Dask image gets wider superpixels if it would have more than this."""
 
 
-def enough_superpixels(image: Any, size: float, request: Request) -> np.ndarray:
+def enough_superpixels(
+    image: Any, size: float, request: Request, compactness: float = 1.0
+) -> np.ndarray:
     """Superpixels of this width, or finer ones if the count or a small image needs more."""
     wanted = max(4 * (request.n_regions or request.n_classes or 0), 64)
     if is_lazy(image):
@@ -38,7 +40,12 @@ def _superpixels(image: Any, size: float, request: Request) -> Any:
     factors = np.ceil(2 * size / steps / AFFORDABLE_HALO[len(steps)]).astype(int).tolist()
     if not is_lazy(image) or max(factors) == 1:
         return superpixels(
-            image, size=size, channel_axis=-1, spacing=request.spacing, mask=request.mask
+            image,
+            size=size,
+            compactness=compactness,
+            channel_axis=-1,
+            spacing=request.spacing,
+            mask=request.mask,
         )
     blurred = smooth(image, max(factors) / 2, spacing=steps, mask=request.mask)
     thinned, steps = blurred[*(slice(None, None, f) for f in factors)], steps * factors

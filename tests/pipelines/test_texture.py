@@ -62,6 +62,13 @@ def test_plain_shapes_get_their_outlines():
     assert matched_accuracy(rh.segment(board, n_regions=16).labels, squares) > 0.99
 
 
+@pytest.mark.parametrize("edge", range(24, 28))
+def test_a_noisy_step_in_a_small_image(edge):
+    right = np.indices((64, 64))[1] >= edge
+    image = right + np.random.default_rng(edge).normal(0, 0.1, right.shape)
+    assert matched_accuracy(rh.segment(image).labels, right) > 0.99
+
+
 def test_many_noisy_bands():
     image, truth = rh.data.mosaic((192, 192), 3)
     rng = np.random.default_rng(0)

@@ -27,7 +27,7 @@ def texture(request: Request) -> Segmentation:
     describer = Describer.fit(request.pixels, mask, spacing)
     tones = describer.tones(request.pixels, mask)
     width = _width(request)
-    fine = enough_superpixels(tones, width, request)
+    fine = enough_superpixels(tones, width, request, compactness=width / 10)
     graph = describer.describe(
         RegionGraph.from_labels(fine, spacing=spacing, mask=mask), tones, mask
     )

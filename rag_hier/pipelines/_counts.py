@@ -25,7 +25,7 @@ def enough_superpixels(
     if is_lazy(image):
         size = max(size, _least_size(request))
     while size >= 2:
-        fine = _superpixels(image, size, request)
+        fine = _superpixels(image, size, compactness, request)
         if fine.max() >= wanted:
             return fine
         size /= 2
@@ -34,7 +34,7 @@ def enough_superpixels(
     return _every_pixel(request)
 
 
-def _superpixels(image: Any, size: float, request: Request) -> Any:
+def _superpixels(image: Any, size: float, compactness: float, request: Request) -> Any:
     """Those too wide for the halo of a block are drawn on a coarser grid."""
     steps = relative_spacing(request.spacing, len(request.shape))
     factors = np.ceil(2 * size / steps / AFFORDABLE_HALO[len(steps)]).astype(int).tolist()

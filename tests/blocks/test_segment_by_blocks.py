@@ -12,6 +12,8 @@ from rag_hier.metrics import matched_accuracy
 from rag_hier.partition._superpixels import AFFORDABLE_HALO
 from rag_hier.pipelines._table import region_table
 
+pytestmark = pytest.mark.compiled
+
 IMAGE, TRUTH = rh.data.mosaic((256, 256), n_textures=3)
 
 

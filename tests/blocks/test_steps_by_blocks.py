@@ -34,6 +34,7 @@ MASK[:40, :25] = False
         ("classify", {"n_classes": 3}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:invalid value encountered in scalar")  # scratch, uncompiled
 def test_descriptors_equal_those_in_memory(name, options):
     image, function = np.where(MASK, COLOURS, np.nan), getattr(features, name)
     lazy = da.from_array(image, (1, 34, 22)), da.from_array(MASK, 35)

@@ -64,6 +64,7 @@ def test_edges_and_boundary_statistics_match_a_naive_scan(seed):
         assert graph["bins"][e, 1] == pytest.approx(np.average(x + y >= 1, weights=size))
 
 
+@pytest.mark.compiled
 def test_threads_change_no_bit(monkeypatch):
     rng = np.random.default_rng(0)
     labels = rng.integers(0, 3000, (200, 200)).repeat(4, 0).repeat(4, 1)

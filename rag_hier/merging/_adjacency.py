@@ -108,14 +108,16 @@ def split_list(lists: Adjacency, row: int, size: int, spare: int) -> None:
 
 
 @inline
-def add_link(lists: Adjacency, sets: np.ndarray, boundaries: Table, row: int, other: int) -> None:
-    """Add a neighbour, with no edge. A list that is full moves, and doubles its room."""
+def add_link(
+    lists: Adjacency, sets: np.ndarray, boundaries: Table, row: int, link: tuple[int, int]
+) -> None:
+    """Add a neighbour and its edge. A list that is full moves, and doubles its room."""
     span = lists.spans[row]
     if degree(lists, row) == lists.links[span.start - 1].edge:
         join_lists(lists, sets, boundaries, row, row)
         lists.links[span.start - 1].edge += degree(lists, row) + 1
         lists.spans[-1].start += degree(lists, row) + 1
-    lists.links[span.stop].other = other
+    lists.links[span.stop].other, lists.links[span.stop].edge = link
     span.stop += 1
 
 

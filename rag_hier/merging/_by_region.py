@@ -12,7 +12,7 @@ from rag_hier._pointers import call_kernel, wide
 from rag_hier.merging._adjacency import degree, join_lists
 from rag_hier.merging._forest import crown, fuse, goes_on, may_merge, node_of
 from rag_hier.merging._hubs import Hubs, concerns_hubs, make_hubs
-from rag_hier.merging._partners import best_partner
+from rag_hier.merging._partners import best_partner, next_partner
 from rag_hier.merging._queue import Queue, is_empty, make_queue, pack, pop, precedes, push, unpack
 from rag_hier.merging._stage import Stage
 
@@ -21,9 +21,13 @@ def merge_by_region(stage: Stage) -> None:
     """Run a stage."""
     n = len(stage.forest.sets)
     ranks, ids, partners = np.full(n, np.inf), np.zeros(n, np.int64), np.zeros(n, np.int32)
-    _choose_partners(stage.ends, stage.ranks(), stage.ids, ranks, ids, partners)
+    known = first = stage.ranks()
+    if len(first) and stage.edges[-1] >= len(first):  # some edges have gone
+        known = np.empty(stage.edges[-1] + 1)
+        known[stage.edges] = first
+    _choose_partners(stage.ends, first, stage.ids, ranks, ids, partners)
     queue = make_queue(ranks, ids, 2 * n)
-    _merge(make_hubs(stage), queue, partners)
+    _merge(make_hubs(stage, known), queue, partners)
 
 
 @kernel
@@ -58,8 +62,10 @@ def _merge(hubs: Hubs, queue: Queue, partners: np.ndarray) -> None:
         if concerns_hubs(hubs, row, gone):
             partner = call_kernel(hubs.state[0].look, (hubs, row, gone))
             rank, older = hubs.state[0].rank, node_of(forest, partner)
+        elif gone >= 0:
+            rank, older, partner = best_partner(forest, scoring, lists, hubs.known, row)
         else:
-            rank, older, partner = best_partner(forest, scoring, lists, row)
+            rank, older, partner = next_partner(forest, scoring, lists, hubs.known, row)
         if rank < np.inf:
             partners[row] = partner
             push(queue, (rank, pack(older, node_of(forest, row)), row))

@@ -61,6 +61,8 @@ class Hubs(NamedTuple):
     ----------
     drifting : Scoring
         Scores a tier and its hub by the drift.
+    known : array
+        See `best_partner`.
     below : (n,) array of int32
         For a hub its top tier, and for a tier the next; -1 if there is none. -2 for other regions.
     tiers : (n,) array of `TIER`
@@ -74,6 +76,7 @@ class Hubs(NamedTuple):
     scoring: Scoring
     drifting: Scoring
     lists: Adjacency
+    known: np.ndarray
     below: np.ndarray
     tiers: np.ndarray
     rests: np.ndarray
@@ -81,13 +84,13 @@ class Hubs(NamedTuple):
     state: np.ndarray
 
 
-def make_hubs(stage: Stage) -> Hubs:
+def make_hubs(stage: Stage, known: np.ndarray) -> Hubs:
     """No hubs yet; and none ever, unless the scorer has a drift."""
     scorer, state = stage.scorer, np.zeros(1, STATE)
     n = len(stage.forest.sets) * (scorer.drifting is not None)
     scorings = scorer.scoring, scorer.drifting or scorer.scoring
     arrays = np.full(n, _ORDINARY, np.int32), np.empty(n, TIER), np.zeros(n, np.int8), np.empty(n)
-    hubs = Hubs(stage.forest, *scorings, stage.adjacency(roomy=n > 0), *arrays, state)
+    hubs = Hubs(stage.forest, *scorings, stage.adjacency(roomy=n > 0), known, *arrays, state)
     state["hub_degree"] = HUB_DEGREE if n else 2**31
     if n:
         state["look"] = kernel_address(look, numba.typeof(hubs), numba.int64, numba.int64)
@@ -116,7 +119,7 @@ def look(hubs: Hubs, row: int, gone: int) -> int:
         _inherit(hubs, row, gone)
     spare = gone
     while True:
-        best = best_partner(hubs.forest, hubs.scoring, hubs.lists, row)
+        best = best_partner(hubs.forest, hubs.scoring, hubs.lists, hubs.known, row)
         woken = _wake_doubtful(hubs, row, best)
         if woken < 0:
             break
@@ -163,9 +166,10 @@ def _sleepers(hubs: Hubs, row: int) -> int:
 def _tell_hubs(hubs: Hubs, row: int) -> None:
     lists = hubs.lists
     for k in range(degree(lists, row)):
-        other = wide(lists.links[lists.spans[row].start + k].other)
+        link = lists.links[lists.spans[row].start + k]
+        other, edge = wide(link.other), link.edge
         if hubs.below[other] >= 0:
-            add_link(lists, hubs.forest.sets, hubs.scoring.boundaries, other, row)
+            add_link(lists, hubs.forest.sets, hubs.scoring.boundaries, other, (row, edge))
 
 
 @inline
@@ -259,6 +263,7 @@ def _partition(hubs: Hubs, row: int, spare: int) -> int:
             continue
         if rank == -np.inf or not precedes(pivot, pivot_node, rank, node):
             links[k].other, links[n_awake].other = links[n_awake].other, other
+            links[k].edge, links[n_awake].edge = links[n_awake].edge, links[k].edge
             n_awake += 1
         elif rank == pivot and _are_twins(rows, other, witness, hubs.state[0].first_column):
             tier.witness_node = pivot_node

@@ -28,9 +28,8 @@ def texture(request: Request) -> Segmentation:
     tones = describer.tones(request.pixels, mask)
     width = _width(request)
     fine = enough_superpixels(tones, width, request, compactness=width / 10)
-    graph = describer.describe(
-        RegionGraph.from_labels(fine, spacing=spacing, mask=mask), tones, mask
-    )
+    graph = RegionGraph.from_labels(fine, spacing=spacing, mask=mask)
+    graph = describer.describe(graph, tones, mask)
     merger = Merger.of(graph)
     parts = merger.parts(graph, *counts, request.progress)
     if 4 * parts.max() <= graph.n_nodes:

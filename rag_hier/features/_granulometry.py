@@ -159,7 +159,7 @@ class _Job(NamedTuple):
     def run(self, boxes: list[Box]) -> None:
         """Fill the output on these tiles."""
         sides = np.max([extent(box) for box in boxes], axis=0)
-        rows = np.empty((N_ROWS, math.prod(sides + 4 * np.array(self.reach()))), np.float32)
+        rows = np.zeros((N_ROWS, math.prod(sides + 4 * np.array(self.reach()))), np.float32)
         count = self.out.shape[-1] // self.pixels.shape[-1]
         # An odd number of cache lines between planes keeps them from evicting one another.
         planes = np.zeros((count + 1, math.prod(sides) // 32 * 32 + 48), np.float32)

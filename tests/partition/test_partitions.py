@@ -52,6 +52,7 @@ def test_each_basin_is_connected_and_holds_one_minimum(shape, connectivity):
     assert pieces(labels, connectivity).max() == labels.max() == minima.max()
 
 
+@pytest.mark.compiled
 def test_threads_change_nothing(monkeypatch):
     relief = ndi.uniform_filter(np.random.default_rng(2).integers(256, size=(800, 800), dtype="u1"))
     results = []

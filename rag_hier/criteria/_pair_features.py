@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rag_hier.criteria import _source
-from rag_hier.graph._graph import RegionGraph
+from rag_hier.graph._graph import MissingStatisticError, RegionGraph
 
 Features = Sequence[str] | Callable[[Any, Any, Any], Any]
 
@@ -34,9 +33,9 @@ class Describer(NamedTuple):
 
     @classmethod
     def of(cls, features: Features, graph: RegionGraph) -> Self:
-        """Look up the statistics that are named, or that a function reads."""
+        """Look up the statistics that are named. A function is shown them all."""
         if callable(features):
-            function, names = features, sorted(_source.attributes(features) & set(graph.stats))
+            function, names = features, list(graph.stats)
         else:
             function, names = compare, [n for n in features if n not in ("area", "length")]
         regions = [name for name in names if graph.statistic(name).of == "region"]
@@ -70,7 +69,15 @@ class Describer(NamedTuple):
         return SimpleNamespace(**values)
 
     def _rows(self, a: Any, b: Any, edge: Any) -> np.ndarray:
-        columns, count = self.function(a, b, edge), len(a.area)
+        try:
+            columns, count = self.function(a, b, edge), len(a.area)
+        except AttributeError as error:
+            if not any(error.obj is shown for shown in (a, b, edge)):
+                raise
+            raise MissingStatisticError(
+                f"the features read {error.name!r}, but regions have only {self.of_regions}, "
+                f"and edges {self.of_edge}; add it with stats= or graph.with_stats(...)"
+            ) from error
         columns = columns if isinstance(columns, list | tuple) else [columns]
         if not columns or any(np.shape(column)[:1] != (count,) for column in columns):
             raise ValueError(

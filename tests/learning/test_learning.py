@@ -132,7 +132,7 @@ def test_misuse_is_named(learned):
         (lambda: train(truth, truth), TypeError, "RegionGraph"),
         (lambda: train(graph, truth, lambda a, b, edge: [1]), ValueError, "one row per pair"),
         (lambda: train(graph, truth, lambda a, b, e: a.area * np.nan), ValueError, "NaN"),
-        (lambda: train(graph, truth, lambda a, b, e: a.tone), (AttributeError, KeyError), "tone"),
+        (lambda: train(graph, truth, lambda a, b, e: a.tone), KeyError, "read 'tone'"),
     ]:
         with pytest.raises(error, match=message):
             call()

@@ -55,7 +55,7 @@ def _demo(parser: argparse.ArgumentParser) -> None:
     """Segment a mosaic of textures, and draw the result.
 
     rag-hier demo
-    rag-hier demo -o /tmp/first-try
+    rag-hier demo -o first-try
     """
     parser.add_argument(
         "-o", "--output", default="rag-hier-demo", metavar="FOLDER", help="default: %(default)s"

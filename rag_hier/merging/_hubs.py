@@ -34,6 +34,7 @@ _ORDINARY, _NONE = -2, -1
 _SHARE = 8  # about one in this many stays awake
 _REST = 16
 _ROUNDING = 1e-11
+_addresses: dict[object, int] = {}
 
 TIER = records(
     level=float,  # the lowest rank when they fell asleep, twins aside
@@ -93,7 +94,9 @@ def make_hubs(stage: Stage, known: np.ndarray) -> Hubs:
     hubs = Hubs(stage.forest, *scorings, stage.adjacency(roomy=n > 0), known, *arrays, state)
     state["hub_degree"] = HUB_DEGREE if n else 2**31
     if n:
-        state["look"] = kernel_address(look, numba.typeof(hubs), numba.int64, numba.int64)
+        if look not in _addresses:  # finding the type of `hubs` takes a millisecond
+            _addresses[look] = kernel_address(look, numba.typeof(hubs), numba.int64, numba.int64)
+        state["look"] = _addresses[look]
         state["squared"] = scorer.criterion.drift_of == "distance"
         state["first_column"] = not scorer.reads_areas
     return hubs

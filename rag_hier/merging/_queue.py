@@ -15,6 +15,7 @@ from rag_hier.partition._order import ascending
 ENTRY = records(rank=float, ids=int, index=int)
 Entry = tuple[float, int, int]
 _ARITY = 4
+_CACHED = 30_000  # a heap of this size stays in the processor's cache
 
 
 @by_reference
@@ -110,8 +111,9 @@ def _sink_hole(heap: np.ndarray, size: int) -> int:
     hole = 0
     while _ARITY * hole + 1 < size:
         child = _ARITY * hole + 1
-        for k in range(0, _ARITY**2, 2):
-            prefetch(heap, _ARITY * child + 1 + k)
+        if size > _CACHED:
+            for k in range(0, _ARITY**2, 2):
+                prefetch(heap, _ARITY * child + 1 + k)
         first = _earlier(
             heap, _earlier(heap, child, child + 1), _earlier(heap, child + 2, child + 3)
         )

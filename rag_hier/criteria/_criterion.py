@@ -36,6 +36,7 @@ class Criterion:
     kind: str
     trend: str | None = None
     drift_of = "score"
+    drifts_as_probability = False  # and not as a hazard
     operands: tuple["Criterion", ...] = ()
     __array_ufunc__ = None
 
@@ -198,7 +199,9 @@ class Fold(Criterion):
     def drift(self) -> Criterion | None:
         """The drifts of hazards add under ``|``, and those of costs under ``+``."""
         costs = self.operation == op.ADD and not any(x.is_probability for x in self.operands)
-        drifts = [x.drift for x in self.operands if x.drift_of == "score"]
+        drifts = [
+            x.drift for x in self.operands if x.drift_of == "score" and not x.drifts_as_probability
+        ]
         known = tuple(drift for drift in drifts if drift is not None)
         adds = (costs or self.operation == op.EITHER) and len(known) == len(self.operands)
         return Fold(op.ADD, known) if adds else None
@@ -278,7 +281,7 @@ class FromCost(_Wrapper):
     @property
     def drift(self) -> Criterion | None:
         """That of the operand, scaled as its score or its distance is."""
-        drift, power = self.operands[0].drift, 0.5 if self.drift_of == "distance" else 1
+        drift, power = self.operands[0].drift, 1 if self.drift_of == "score" else 0.5
         return None if drift is None else drift / self.scale**power
 
     def emit(self, scorer: Scorer, graph: RegionGraph) -> int:
@@ -296,6 +299,7 @@ class Renamed(_Wrapper):
     def __init__(self, operand: Criterion, names: dict[str, str]) -> None:
         super().__init__(operand, operand.kind)
         self.names, self.trend, self.drift_of = names, operand.trend, operand.drift_of
+        self.drifts_as_probability = operand.drifts_as_probability
 
     @property
     def drift(self) -> Criterion | None:

@@ -67,13 +67,13 @@ def criterion(
         by area ("average"); or no lower than the lower, if i and j were the best pair
         ("reducible"). It also promises that no group scores below one of its pairs.
     drift : callable, optional
-        For a cost or hazard that is never negative: ``drift(a, b, edge, **parameters)`` is the most
+        For a score that is never negative: ``drift(a, b, edge, **parameters)`` is the most
         by which a region's score with any other can fall when it grows from `b` to `a`. With it, a
         region that has thousands of neighbours need not score them all at each merge. Parts of
         variable size, such as a hull's vertices, are empty in `b`.
-    drift_of : {"score", "distance"}
-        "distance" if the score is a squared distance times a weight that never falls and is at most
-        the smaller area, and `drift` bounds the fall of that distance.
+    drift_of : {"score", "root", "distance"}
+        What `drift` bounds the fall of: the score; its square root; or a distance, where the score
+        is its square times a weight that never falls and is at most the smaller area.
     compiled : bool, optional
         False runs the function as plain Python, so that it may call anything.
     batch : bool
@@ -92,9 +92,7 @@ def criterion(
     """
     check_choice(kind, "kind", KINDS)
     check_choice(trend, "trend", (None, *TRENDS))
-    check_choice(drift_of, "drift_of", ("score", "distance"))
-    if drift is not None and kind == "probability":
-        raise ValueError('drift= needs kind="cost" or "hazard"')
+    check_choice(drift_of, "drift_of", ("score", "root", "distance"))
     if not callable(group):
         check_choice(group, "group, if not a function,", ("pairs", "union"))
     if apart is not None and (kind, apart) != ("hazard", math.inf):
@@ -113,7 +111,8 @@ def criterion(
             key: getattr(function, key) for key in ("__doc__", "__module__", "__qualname__")
         }
         members = {"rule": rule, "kind": kind, "trend": trend, "__signature__": rule.signature()}
-        return type(function.__name__, (Leaf,), described | members | {"drift_of": drift_of})
+        members |= {"drift_of": drift_of, "drifts_as_probability": kind == "probability"}
+        return type(function.__name__, (Leaf,), described | members)
 
     return decorate
 

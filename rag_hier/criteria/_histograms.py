@@ -59,7 +59,13 @@ def ClassMismatch(a: Any, b: Any, edge: Any, stat: str, *, n_histograms: float) 
     return max(0.0, -math.log(common / n_histograms)) if common > 1e-300 else math.inf
 
 
-@criterion(kind="probability", reads=["stat"], prepare=needs_shares)
+def _root_of_excess(a: Any, b: Any, edge: Any, stat: str, *, n_histograms: float) -> float:
+    return math.sqrt(squared_distance(a[stat], b[stat]) / (2 * n_histograms))
+
+
+@criterion(
+    kind="probability", reads=["stat"], prepare=needs_shares, drift=_root_of_excess, drift_of="root"
+)
 def ExcessMismatch(a: Any, b: Any, edge: Any, stat: str, *, n_histograms: float) -> float:
     """The class mismatch between two regions beyond that within each: ½ ‖p - q‖².
 
@@ -73,7 +79,15 @@ def ExcessMismatch(a: Any, b: Any, edge: Any, stat: str, *, n_histograms: float)
     return min(1.0, squared_distance(a[stat], b[stat]) / (2 * n_histograms))
 
 
-@criterion(kind="probability", reads=["stat"], prepare=needs_shares)
+def _share_moved(a: Any, b: Any, edge: Any, stat: str, *, n_histograms: float) -> float:
+    """The total variation, with room for shares that sum to 1 only roughly."""
+    now, before, moved = a[stat], b[stat], 0.0
+    for c in range(len(now)):
+        moved += abs(now[c] - before[c])
+    return 1.0001 * moved / (2 * n_histograms) + 5e-5
+
+
+@criterion(kind="probability", reads=["stat"], prepare=needs_shares, drift=_share_moved)
 def TotalVariation(a: Any, b: Any, edge: Any, stat: str) -> float:
     """The least probability of a class mismatch, however the points are paired: ½ Σ |p - q|.
 
@@ -98,7 +112,14 @@ def chi_square(p: np.ndarray, q: np.ndarray) -> float:
     return total
 
 
-@criterion(kind="cost", reads=["stat"], prepare=needs_shares)
+def _root_of_chi_square(a: Any, b: Any, edge: Any, stat: str, *, n_histograms: float) -> float:
+    """The root of χ² is a metric, and so its own drift."""
+    return math.sqrt(chi_square(a[stat], b[stat]) / (2 * n_histograms))
+
+
+@criterion(
+    kind="cost", reads=["stat"], prepare=needs_shares, drift=_root_of_chi_square, drift_of="root"
+)
 def ChiSquare(a: Any, b: Any, edge: Any, stat: str, *, n_histograms: float) -> float:
     """The χ² distance ½ Σ (p - q)² / (p + q), from 0 to 1. Rare bins count for more.
 

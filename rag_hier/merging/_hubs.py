@@ -18,7 +18,7 @@ import numpy as np
 
 from rag_hier._jit import inline, kernel, routine
 from rag_hier._pointers import by_reference, kernel_address, records, wide
-from rag_hier.criteria._hazards import CERTAIN
+from rag_hier.criteria._hazards import CERTAIN, hazard_of, probability_of
 from rag_hier.criteria._program import BATCH, Scoring, put_pair, rank_of, score_pairs
 from rag_hier.merging._adjacency import Adjacency, add_link, degree, join_lists, split_list
 from rag_hier.merging._forest import Forest, may_merge, node_of
@@ -39,7 +39,7 @@ _addresses: dict[object, int] = {}
 TIER = records(
     level=float,  # the lowest rank when they fell asleep, twins aside
     first=int,  # their lowest tree node
-    steepest=float,  # for squared distances: their highest ratio of the smaller area to the rank
+    steepest=float,  # for squared distances: their highest ratio of weight to score
     witness=np.int32,  # a neighbour that outranks the sleepers with its statistics: its twins
     witness_node=np.int32,  # -1 if it has none
     paid=bool,  # whether the tier has saved any work yet
@@ -48,7 +48,9 @@ STATE = records(
     look=int,  # the address of `look`, or 0 if the criterion has no drift
     hub_degree=int,
     n_tiers=int,
-    squared=bool,  # the drift is that of a distance
+    squared=bool,  # the drift is that of a root or of a distance
+    weighted=bool,  # of a distance
+    as_probability=bool,
     first_column=int,  # twins agree from this column on
     rank=float,  # a result of `look`
 )
@@ -97,7 +99,9 @@ def make_hubs(stage: Stage, known: np.ndarray) -> Hubs:
         if look not in _addresses:  # finding the type of `hubs` takes a millisecond
             _addresses[look] = kernel_address(look, numba.typeof(hubs), numba.int64, numba.int64)
         state["look"] = _addresses[look]
-        state["squared"] = scorer.criterion.drift_of == "distance"
+        state["squared"] = scorer.criterion.drift_of != "score"
+        state["weighted"] = scorer.criterion.drift_of == "distance"
+        state["as_probability"] = scorer.criterion.drifts_as_probability
         state["first_column"] = not scorer.reads_areas
     return hubs
 
@@ -205,13 +209,26 @@ def _is_outranked(hubs: Hubs, row: int, place: int, drift: float, best: Partner)
         and may_merge(forest, hubs.scoring.regions, wide(tier.witness), row)
     ):
         return False
-    level = min(tier.level, CERTAIN)
-    if hubs.state[0].squared:
-        floor = level * max(0.0, 1 - drift * math.sqrt(tier.steepest)) ** 2
-    else:
-        floor = level - drift - _ROUNDING * abs(drift)
-    floor = max(0.0, floor - _ROUNDING * level)
+    floor = _floor(hubs, min(tier.level, CERTAIN), tier.steepest, drift)
     return tier.level == np.inf or precedes(best[0], best[1], floor, tier.first)
+
+
+@inline
+def _floor(hubs: Hubs, level: float, steepest: float, drift: float) -> float:
+    """The lowest rank to which a tier can have fallen."""
+    state = hubs.state[0]
+    if state.squared:
+        floor = _score(hubs, level) * max(0.0, 1 - drift * math.sqrt(steepest)) ** 2
+    else:
+        floor = _score(hubs, level) - drift - _ROUNDING * abs(drift)
+    floor = max(0.0, floor - _ROUNDING * _score(hubs, level))
+    return min(hazard_of(floor), CERTAIN) if state.as_probability else floor
+
+
+@inline
+def _score(hubs: Hubs, rank: float) -> float:
+    """A rank in the unit of the drift."""
+    return probability_of(rank) if hubs.state[0].as_probability else rank
 
 
 @inline
@@ -272,8 +289,9 @@ def _partition(hubs: Hubs, row: int, spare: int) -> int:
             tier.witness_node = pivot_node
         else:
             tier.level, tier.first = min(tier.level, rank), min(tier.first, node)
-            smaller = min(rows[other, 0], rows[row, 0])
-            tier.steepest = max(tier.steepest, smaller / rank if rank > 1e-200 else 1e300)
+            weight = min(rows[other, 0], rows[row, 0]) if hubs.state[0].weighted else 1.0
+            slope = weight / _score(hubs, rank) if rank > 1e-200 else 1e300
+            tier.steepest = max(tier.steepest, slope)
     return n_awake
 
 

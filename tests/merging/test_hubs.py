@@ -18,6 +18,9 @@ DRIFTING = [
     cr.ClassMismatch("classes") | POINTS,
     cr.DistanceOfMeans("tone").as_probability(0.1) | cr.UniformPoints(3),
     POINTS,
+    cr.ChiSquare("classes").as_probability(0.1),
+    cr.ExcessMismatch("classes"),
+    cr.TotalVariation("shares").using(shares="classes"),
 ]
 
 
@@ -82,4 +85,5 @@ def test_a_star_takes_few_scores(levels):
 def test_only_sums_of_drifts_are_drifts():
     ward, mismatch = cr.Ward("tone"), cr.ClassMismatch("classes")
     unknown = [ward + ward, mismatch & POINTS, mismatch + POINTS, ward.as_probability() | POINTS]
-    assert [criterion.drift for criterion in unknown] == [None] * 4
+    unknown.append(cr.TotalVariation("classes") | POINTS)
+    assert [criterion.drift for criterion in unknown] == [None] * 5

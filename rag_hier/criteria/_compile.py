@@ -118,4 +118,7 @@ def _gist(error: Exception) -> str:
     """The first line of Numba's long message that says something."""
     lines = re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()
     said = (line.strip(" .:") for line in lines if line.strip() and "Failed in" not in line)
-    return next(said, type(error).__name__)[:200]
+    first = next(said, type(error).__name__)
+    if first.endswith("for signature"):
+        first = f"it has no {next(said, '').lstrip('> ')}"
+    return first[:200]

@@ -80,7 +80,8 @@ class Scorer:
             raise TypeError(f"graph must be a RegionGraph, not {type(graph).__name__}")
         if isinstance(criterion, type) or not hasattr(criterion, "emit"):
             raise TypeError(
-                f"criterion must be an instance, such as Ward('tone'), not {criterion!r}"
+                f"criterion must be an instance, such as Ward('tone'), not {criterion!r}; "
+                "a function becomes a class of criteria with @criterion(kind=...)"
             )
         self.graph, self.criterion, self.no_edge = graph, criterion, graph.n_edges + extra_edges
         self.bindings: dict[int, Binding] = {}

@@ -25,7 +25,7 @@ class Segmentation:
         The region of each pixel, counted from 1; 0 outside the mask. A Dask array if the image was.
     tree : Dendrogram
         Cut it again for finer or coarser regions.
-    pixels : (*shape, channels) array of float32
+    pixels : (*shape, channels) array of floats
         The image that was segmented.
     """
 

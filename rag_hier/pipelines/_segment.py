@@ -1,5 +1,6 @@
 """Check the arguments of `segment`, and hand them to a recipe."""
 
+import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,7 @@ from rag_hier._checks import (
 from rag_hier.features._lazy import as_any_image
 from rag_hier.features._sample import count_inside
 from rag_hier.pipelines._contour import contour
+from rag_hier.pipelines._precision import rescued
 from rag_hier.pipelines._relief import extinction, grains, stochastic
 from rag_hier.pipelines._request import Request
 from rag_hier.pipelines._result import Segmentation
@@ -89,10 +91,13 @@ def segment(
     check_choice(method, "method", RECIPES)
     if sum(given is not None for given in (n_regions, n_classes, scribbles)) > 1:
         raise ValueError("pass only one of n_regions, n_classes and scribbles: each sets the count")
+    exact = None
     if is_lazy(image) or is_lazy(mask):
         _check_by_blocks(method, scribbles)
     else:
-        _check_room(as_real(image, "image"), channel_axis)
+        _check_room(image := as_real(image, "image"), channel_axis)
+        if (both := rescued(image, channel_axis, mask)) is not None:
+            (exact, image), channel_axis = both, -1
     pixels, inside = as_any_image(image, channel_axis, mask)
     n_pixels = count_inside(pixels.shape[:-1], inside)
     for name, count in ("n_regions", n_regions), ("n_classes", n_classes):
@@ -102,9 +107,9 @@ def segment(
         _check_pieces(inside, n_regions)
     sizes, random = as_spacing(spacing, pixels.ndim - 1), np.random.default_rng(rng)
     request = Request(pixels, inside, sizes, n_regions, n_classes, random, progress)
-    if scribbles is None:
-        return RECIPES[method](request)
-    return scribbled(request, scribbles, method, RECIPES[method])
+    recipe = RECIPES[method]
+    result = recipe(request) if scribbles is None else scribbled(request, scribbles, method, recipe)
+    return result if exact is None else dataclasses.replace(result, pixels=exact)
 
 
 def _check_room(image: np.ndarray, channel_axis: int | None) -> None:

@@ -154,3 +154,18 @@ def test_the_table_has_a_mean_per_channel_and_counts_the_mask_as_a_border():
     assert table["touches_border"].tolist() == [False, True, False]
     labels[1, 3] = 0
     assert table_of(labels, labels[..., None], (1, 1))["touches_border"].tolist()[2]
+
+
+@pytest.mark.parametrize(
+    ("offset", "scale", "dtype"),
+    [(1e12, 1, float), (2**30, 1, np.int32), (0, 1e-60, float), (0, 1e60, float)],
+)
+@pytest.mark.parametrize("method", ["texture", "extinction"])
+def test_contrast_that_float32_would_lose(offset, scale, dtype, method):
+    truth = np.tile(np.arange(64) > 31, (64, 1))
+    values = 20 * truth + np.random.default_rng(0).integers(3, size=truth.shape)
+    image, mask = (offset + scale * values).astype(dtype), np.ones(truth.shape, bool)
+    image[0], mask[0] = 0, False
+    result = rh.segment(image, n_regions=2, method=method, mask=mask)
+    assert rh.metrics.matched_accuracy(result.labels, truth, mask=mask) > 0.98
+    assert (result.table()["mean"] - offset) / scale == pytest.approx([1, 21], abs=0.7)

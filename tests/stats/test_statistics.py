@@ -120,3 +120,9 @@ def test_an_error_in_a_merge_function_reaches_the_user():
     stats = {"own": st.Statistic.from_values([1, 2], merge=lambda a, b: {}["oops"])}
     with pytest.raises(KeyError, match="oops"):
         rh.RegionGraph.from_edges(2, [], stats=stats).contract([0, 0])
+
+
+def test_marginals_from_codes():
+    marginals = st.Marginals.from_codes([[[0, 1], [2, 1], [2, 0]]], 3)
+    graph = rh.RegionGraph.from_labels([[1, 1, 2]], stats={"bins": marginals})
+    assert graph["bins"].tolist() == [[[0.5, 0, 0.5], [0, 1, 0]], [[0, 0, 1], [1, 0, 0]]]

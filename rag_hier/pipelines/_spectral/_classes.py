@@ -15,7 +15,7 @@ from rag_hier import stats
 from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.merging import agglomerate
-from rag_hier.pipelines._texture._rebuild import regions_of, roots_of, stacked
+from rag_hier.pipelines._stages import regions_of, roots_of, stacked
 
 WARD = cr.Ward("spectrum")
 COMPACT = WARD / cr.Length() ** 0.5

@@ -9,9 +9,9 @@ from rag_hier.graph import RegionGraph
 from rag_hier.hierarchy import Dendrogram
 from rag_hier.hierarchy._cuts import split_pieces
 from rag_hier.merging import agglomerate
+from rag_hier.pipelines._stages import regions_of, roots_of, stacked
 from rag_hier.pipelines._texture._classes import settle
 from rag_hier.pipelines._texture._criteria import Abrupt, Distinct, Unlike
-from rag_hier.pipelines._texture._rebuild import regions_of, roots_of, stacked
 
 PART_LEVEL, CLASS_PART_LEVEL = 0.08, 0.03
 """Superpixels merge into parts up to this cost. Classes need finer ones, to find small spots."""

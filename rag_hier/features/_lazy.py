@@ -29,7 +29,8 @@ def lazy_image(
     shape = array.shape[:-1]
     _checks.check_grid(shape, name, by_blocks=True)
     inside = as_lazy_mask(mask, shape)
-    most = min(MOST_PIXELS, MOST_VALUES / max(width, array.shape[-1]))
+    pixels = MOST_PIXELS / (array.ndim - 2)  # the work on a voxel takes twice the memory
+    most = min(pixels, MOST_VALUES / max(width, array.shape[-1]))
     chunks = resized(finest_chunks(len(shape), array, inside), LEAST_SIDE[len(shape)], most)
     return cut(array, chunks), cut(inside, chunks)
 

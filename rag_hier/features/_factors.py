@@ -121,6 +121,10 @@ class Factors:
         """Diagonalise the inertia of weighted points, whose columns are scaled first."""
         points = centred * scales * np.sqrt(masses)[:, None]
         variances, axes = np.linalg.eigh(points.T @ points)
+        return self._keep_leading(variances, axes, scales)
+
+    def _keep_leading(self, variances: np.ndarray, axes: np.ndarray, scales: np.ndarray) -> Self:
+        """Store the last eigenvectors of scaled descriptors, each with its top entry positive."""
         axes = axes[:, ::-1][:, : self.n_components]
         axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
         self.n_descriptors_ = len(scales)

@@ -60,17 +60,13 @@ class MinimumNoiseFraction(Factors):
         span = np.where(high > low, high - low, most - least)
         self._limits, unit = (low - span, high + span), np.where(span > 0, span, 1)
         rows, pairs = rows.clip(*self._limits), pairs.clip(*self._limits)
-        self.mean_, self.n_descriptors_ = rows.mean(axis=0), rows.shape[1]
+        self.mean_ = rows.mean(axis=0)
         values, changes = (rows - self.mean_) / unit, (pairs[0] - pairs[1]) / unit
         noise = changes.T @ changes / (2 * max(len(changes), 1))
         doubt = SHRINKAGE + (len(noise) / max(len(changes), 1)) ** 2
         noise += np.diag(doubt * noise.diagonal() + 1e-8)
         variances, axes = eigh(values.T @ values / len(values), noise)
-        axes = axes[:, ::-1][:, : self.n_components]
-        axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
-        self.axes_ = axes / unit[:, None]
-        self.variances_ = variances[::-1][: self.n_components].clip(0)
-        return self
+        return self._keep_leading(variances, axes, 1 / unit)
 
     def _project(self, rows: np.ndarray) -> np.ndarray:
         return super()._project(rows.clip(*self._limits))
